@@ -98,6 +98,16 @@ class Call(Options):
         spec.count = arguments.optional_column("count", self.count)
         spec.weight = arguments.optional_column("weight", self.weight)
         spec.id = arguments.optional_column("id", self.id)
+        spec.cluster = arguments.optional_column("cluster", self.cluster)
+        if self.max_cluster is not None:
+            spec.max_cluster = arguments.whole_number("max_cluster", self.max_cluster, 1)
+        if self.group_probability is not None:
+            spec.group_probability = _probabilities(self.group_probability)
+        if self.missing_group is not None:
+            spec.missing_group = str(self.missing_group)
+        if self.classes is not None:
+            spec.classes = list(map(str, arguments.comma_list(self.classes)))
+        spec.cutoffs, spec.range = _span("cutoffs", self.cutoffs), _span("range", self.range)
         spec.drop_missing, spec.above_median = bool(self.drop_missing), bool(self.above_median)
         spec.seed = arguments.whole_number("seed", self.seed)
         if self.checks is not None:
@@ -202,6 +212,20 @@ def _parameter(name: str, is_required: bool, defaults: Mapping[str, Any]) -> Par
 
 def _is_default(value: Any, default: Any) -> bool:
     return value is default or (type(value) is type(default) and value == default)
+
+
+def _span(option: str, value: Any) -> list[float] | None:
+    return None if value is None else arguments.number_list(option, value)
+
+
+def _probabilities(given: Any) -> list[tuple[str, str]]:
+    if isinstance(given, Mapping):
+        pairs = [(str(name), column) for name, column in given.items()]
+    else:
+        pairs = [str(text).partition("=")[::2] for text in arguments.repeated(given)]
+    if not pairs or any(isinstance(part, str) and not part for pair in pairs for part in pair):
+        raise arguments.refuse("group_probability", given, "a name and a column, as in Black=p")
+    return [(name, arguments.column("group_probability", column)) for name, column in pairs]
 
 
 def _bins(bins: Any) -> list[tuple[str, list[float]]]:

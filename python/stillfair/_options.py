@@ -63,6 +63,16 @@ class Options:
     threshold: float | None = _compared("T", "a score of T or more is positive")
     update_threshold: float | None = _compared("T", "the same for updates (default: --threshold)")
     top: float | None = _compared("S", "each model selects its highest-scoring share S")
+    cutoffs: str | Sequence[float] | None = _compared(
+        "LO,HI", "the result holds at every cut-off in this range"
+    )
+    classes: Any = _compared("all|A,B,...", "compare each of these classes with the rest")
+    range: str | Sequence[float] | None = _compared(
+        "LO,HI", "limit numbers to this range (default: 0 to 1, or those seen)"
+    )
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = _compared(
+        "NAME=COL", "each row's chance of being in group NAME; repeatable", repeats=True
+    )
     within: Any = _compared("COL", "compare groups inside each value of this", repeats=True)
     bins: str | Sequence[str] | Mapping[str, Sequence[float]] | None = _compared(
         "COL=25,45", "groups from a number; an edge goes up", repeats=True
@@ -117,6 +127,8 @@ class Options:
     count: Any = _rows("COL", "how many rows each row stands for")
     weight: Any = _rows("COL", "a sampling weight; makes the bounds approximate")
     max_weight: float | None = _rows("W", "the largest weight that the design allows")
+    cluster: Any = _rows("COL", "rows with one value may depend on each other, as a person's do")
+    max_cluster: int | None = _rows("N", "the most rows that a cluster can have")
     id: Any = _rows("COL", "who a row is about; repeats are refused, except for robust_risk")
 
     missing: Any = _unknown(
@@ -124,6 +136,9 @@ class Options:
     )
     missing_truth: str | None = _unknown(
         "M", "unknown (default): it could be either; random: assume it is missing by chance"
+    )
+    missing_group: str | None = _unknown(
+        "random", "with --group-probability: the known groups are a random sample"
     )
     drop_missing: bool = _unknown(
         None, "drop rows that no model decided, and say how many", default=False

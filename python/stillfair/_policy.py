@@ -158,7 +158,13 @@ def _require_options(options: dict[str, Any], place: str) -> None:
             )
         if _FIELDS[key].type is bool and not isinstance(value, bool):
             raise InputError(f"{key} is {_shown(value)}. Give true or false, without quotes.")
-        if isinstance(value, Mapping) and key not in ("bins", "update", "data", "shifted"):
+        if isinstance(value, Mapping) and key not in (
+            "bins",
+            "group_probability",
+            "update",
+            "data",
+            "shifted",
+        ):
             raise InputError(f"{key}{place} is a table. Give a value or a list of values.")
         parts = value.values() if isinstance(value, Mapping) else [value]
         if key in ("data", "shifted", "decision", "update") and "://" in repr(

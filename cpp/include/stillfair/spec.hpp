@@ -68,6 +68,17 @@ struct Spec {
   Omitted<double> min_ratio;
   Omitted<std::string> small_groups;
   Omitted<double> top;
+  Omitted<ColumnName> cluster;
+  Omitted<std::int64_t> max_cluster;
+  // A group's name, and the column of each row's chance of being in it.
+  Omitted<std::vector<std::pair<std::string, ColumnName>>> group_probability;
+  Omitted<std::string> missing_group;
+  Omitted<std::vector<std::string>> classes;
+  // Each is the lowest and the highest.
+  Omitted<std::vector<double>> cutoffs;
+  Omitted<std::vector<double>> range;
+  // Whether the audit's own numbers gave `range`, so that nobody chose to limit others to it.
+  Omitted<bool> range_was_seen;
   // How many tests of a policy share the error of a fail. The engine sets it, and no file holds it.
   std::size_t tests = 1;
 
@@ -75,7 +86,8 @@ struct Spec {
                    update_threshold, metrics, shown_metrics, rule, epsilon, delta, checks, bound,
                    min_share, reference, count, weight, max_weight, id, drop_missing, features,
                    categorical, radius, layout, above_median, unknown, seed, missing, missing_truth,
-                   scale, min_ratio, small_groups, top)
+                   scale, min_ratio, small_groups, top, cluster, max_cluster, group_probability,
+                   missing_group, classes, cutoffs, range, range_was_seen)
 };
 
 }  // namespace stillfair

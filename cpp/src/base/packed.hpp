@@ -20,6 +20,8 @@ template <typename T>
 void pack(const T& value, std::string& out) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     out.append(reinterpret_cast<const char*>(&value), sizeof value);
+  } else if constexpr (requires { value.pack_into(out); }) {
+    value.pack_into(out);
   } else if constexpr (HasFields<T>) {
     std::apply([&](const auto&... field) { (pack(field, out), ...); }, value.fields());
   } else if constexpr (requires { value.has_value(); }) {
@@ -49,6 +51,8 @@ T unpack(std::string_view& bytes) {
   T value{};
   if constexpr (std::is_trivially_copyable_v<T>) {
     copy(&value, sizeof value);
+  } else if constexpr (requires { value.unpack_from(bytes); }) {
+    value.unpack_from(bytes);
   } else if constexpr (HasFields<T>) {
     std::apply([&](auto&... field) { (fill(field), ...); }, value.fields());
   } else if constexpr (requires { value.has_value(); }) {

@@ -19,6 +19,8 @@ struct Decided {
   Numbers scores;
   // The rows in each of the source's `near`.
   std::vector<Bits> near;
+  // Under `classes` or `cutoffs`, the rows that are positive for each.
+  std::vector<Bits> parts;
 };
 
 // Both ends are in it.

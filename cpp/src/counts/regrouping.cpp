@@ -5,17 +5,23 @@
 namespace stillfair {
 
 Regrouping::Regrouping(Inputs inputs)
-    : inputs_(std::move(inputs)), groups_(inputs_), own_(Scanned::none(inputs_)) {}
+    : inputs_(std::move(inputs)), groups_(inputs_), own_(Scanned::none(inputs_)) {
+  // The first test looks for repeated ids.
+  inputs_.spec.id.reset();
+  reducer_ = reducer_for(inputs_);
+}
 
 void Regrouping::see(const ReadRows& read) {
   Rows rows = read.rows;
   rows.group = groups_.read(*read.batch, own_);
   rows.groups = own_.spelled.size();
-  own_.tally.add(rows, inputs_.threads);
+  reducer_->add(*read.batch, rows, own_.tally);
   if (rows.dropped == nullptr) return;
   const std::optional<Bits> empty = read.batch->empty_rows();
   note_thinned(empty ? *rows.dropped & ~*empty : *rows.dropped, rows.group, own_);
 }
+
+void Regrouping::finish() { reducer_->finish(own_.tally); }
 
 std::string Regrouping::recipe() const { return std::string(kRecipe) + packed(inputs_.spec); }
 

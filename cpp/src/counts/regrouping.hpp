@@ -1,6 +1,7 @@
 #pragma once
 
 #include "counts/group_reader.hpp"
+#include "counts/reducer.hpp"
 
 namespace stillfair {
 
@@ -16,6 +17,7 @@ class Regrouping : public Observer {
   Regrouping& operator=(const Regrouping&) = delete;
 
   void see(const ReadRows& read) override;
+  void finish() override;
   std::string recipe() const override;
   std::string state() const override;
   void absorb(std::string_view state) override;
@@ -27,6 +29,7 @@ class Regrouping : public Observer {
   Inputs inputs_;
   GroupReader groups_;
   Scanned own_;
+  std::unique_ptr<Reducer> reducer_;
 };
 
 }  // namespace stillfair

@@ -99,6 +99,7 @@ Scanned scan_here(Table& table, const Inputs& inputs, const Observers& observers
     }
   }
   reducer->finish(scanned.tally);
+  for (Observer* observer : observers) observer->finish();
   scanned.tally.ensure_groups(scanned.spelled.size());
   scanned.notes = table.notes();
   return scanned;
@@ -112,6 +113,7 @@ Wanted Inputs::wanted() const {
   for (const auto& name : {spec.truth, spec.count, spec.weight, spec.id}) {
     if (name) columns.push_back(*name);
   }
+  if (spec.cluster) columns.push_back(*spec.cluster);
   std::ranges::copy(other_groups, std::back_inserter(columns));
   std::ranges::copy(more_columns, std::back_inserter(columns));
   std::set<ColumnName> taken;

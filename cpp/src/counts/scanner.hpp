@@ -1,5 +1,6 @@
 #pragma once
 
+#include "counts/amount.hpp"
 #include "counts/decisions.hpp"
 #include "counts/groups.hpp"
 #include "counts/tally.hpp"
@@ -23,6 +24,9 @@ struct Inputs {
   std::vector<ColumnName> more_columns;
   // The columns by which a policy's other tests group the rows.
   std::vector<ColumnName> other_groups;
+  // Of the spec's shown metrics.
+  Reads reads = Reads::decisions;
+  std::vector<Amount> amounts;
 
   Wanted wanted() const;
 };
@@ -47,6 +51,8 @@ class Observer {
   virtual ~Observer() = default;
 
   virtual void see(const ReadRows& read) = 0;
+  // After the last batch of a scan, on the machine that saw them.
+  virtual void finish() {}
   // To follow the rows to other machines, it gives a recipe from which scan_part() makes an empty
   // copy, and absorbs the state of each copy. With no recipe, the rows are brought here.
   virtual std::string recipe() const { return {}; }

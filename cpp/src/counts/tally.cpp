@@ -221,6 +221,7 @@ void Tally::absorb(const Tally& other, std::span<const std::int64_t> group_of) {
     add_models(state_.near, more.near, target, group, updates() + 1);
     add_models(cutoff_moves_, other.cutoff_moves_, target, group, updates() + 1);
   }
+  summaries.absorb(other.summaries, group_of);
 }
 
 void Tally::add_near(const Rows& batch) {

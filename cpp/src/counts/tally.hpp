@@ -11,10 +11,13 @@
 #include "counts/cell.hpp"
 #include "counts/cutoff_moves.hpp"
 #include "counts/exact_sum.hpp"
+#include "counts/summary.hpp"
 #include "data/bits.hpp"
 #include "data/dictionary.hpp"
 
 namespace stillfair {
+
+struct Numbers;
 
 // One batch of rows. Only `group`, `groups` and `decision` are required.
 struct Rows {
@@ -34,6 +37,11 @@ struct Rows {
   std::vector<const Bits*> undecided;
   // Under `top`, each model's rows for the parts of a Near, if it has any.
   std::vector<std::span<const Bits>> near;
+  // For a measure of numbers: each model's, and the true ones. NaN stands for a missing one.
+  std::vector<const Numbers*> outputs;
+  const Numbers* true_outputs = nullptr;
+  // Under `classes` or `cutoffs`, the same rows as each of those decides them.
+  std::vector<Rows> parts;
 
   double weight_of(std::size_t row) const {
     return (count.empty() ? 1 : count[row]) * (weight.empty() ? 1 : weight[row]);
@@ -116,6 +124,8 @@ class Tally {
   std::vector<CutoffMoves> cutoff_moves_;
 
  public:
+  Summaries summaries;
+
   Tally() = default;
   explicit Tally(std::size_t updates, bool weighted = false);
   explicit Tally(State state);
@@ -149,7 +159,7 @@ class Tally {
   // Its groups merged or moved as for absorb(), with `groups` in all.
   Tally regrouped(std::span<const std::int64_t> group_of, std::size_t groups) const;
 
-  STILLFAIR_FIELDS(state_)
+  STILLFAIR_FIELDS(state_, summaries)
 
  private:
   std::size_t cells_per_group() const { return (state_.updates + 1) * kKinds; }

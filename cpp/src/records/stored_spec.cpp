@@ -46,6 +46,10 @@ bool agree(Name name, const std::vector<ColumnName>& ours, const std::vector<Col
   return std::ranges::equal(ours, theirs, [&](auto& a, auto& b) { return agree(name, a, b); });
 }
 
+bool agree(Name name, const Omitted<ColumnName>& ours, const Omitted<ColumnName>& theirs) {
+  return ours && theirs && agree(name, *ours, *theirs);
+}
+
 bool agree(Name, const Bins& ours, const Bins& theirs) {
   const auto by_key = [](const Bins& bins) {
     std::map<std::string, std::vector<double>> keyed;
@@ -152,7 +156,7 @@ Spec filled_from(Spec given, const Spec& stored, const SpecHolder& holder) {
         refuse_contradiction(name, theirs, holder);
       }
       // These rows have their own spelling of a column, and their own need of `missing` none.
-      constexpr bool kIsColumn = std::same_as<Member, std::optional<ColumnName>> ||
+      constexpr bool kIsColumn = std::derived_from<Member, std::optional<ColumnName>> ||
                                  std::same_as<Member, std::vector<ColumnName>>;
       if (kIsColumn || name == "missing") return;
     }

@@ -1,5 +1,6 @@
 #include "stats/advice.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "stats/plan.hpp"
@@ -20,8 +21,16 @@ void plan_rows(UpdateCheck& result, std::vector<Comparison> comparisons, const T
     const Change change{policy.rule, {policy.bound_for(tally), options.threads}, policy.scale};
     // A wider tolerance narrows as the rows grow, so more of them need not help its group.
     if (!(change.over(comparisons, Side::high, error) > policy.epsilon)) return;
-    for (Comparison& each : comparisons) steady_small_groups(each, policy.epsilon);
-    rows = rows_to_settle(comparisons, tally.rows(), change, planning, result.at_unlimited_rows);
+    if (comparisons.at(0).groups.at(0).estimator == nullptr &&
+        std::ranges::all_of(policy.properties, &Property::is_rate)) {
+      for (Comparison& each : comparisons) steady_small_groups(each, policy.epsilon);
+      rows = rows_to_settle(comparisons, tally.rows(), change, planning, result.at_unlimited_rows);
+    } else {
+      // Only counts can be drawn afresh.
+      rows = result.at_unlimited_rows
+                 ? std::nullopt
+                 : rows_to_clear(result.change, policy.epsilon, tally.rows(), error);
+    }
   }
   if (rows && result.floor && result.floor->verdict == Verdict::undecided) {
     const auto more =

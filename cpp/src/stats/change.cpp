@@ -19,18 +19,21 @@ Comparison Comparison::of(const Tally& tally, const Policy& policy, const Compar
 double CountedEvidence::rate(Of of, std::size_t group) const {
   if (of == Of::shift) return rate(Of::after, group) - rate(Of::before, group);
   const Transitions& counts = comparison_.groups[group];
-  if (!counts.partly_known.empty()) return SampleEvidence::rate(of, group);
+  if (counts.estimator || !counts.partly_known.empty()) return SampleEvidence::rate(of, group);
   return (of == Of::before ? counts.before() : counts.after()).value();
 }
 
 bool CountedEvidence::has_unknowns() const {
-  return std::ranges::any_of(comparison_.groups,
-                             [](const Transitions& group) { return !group.partly_known.empty(); });
+  return std::ranges::any_of(comparison_.groups, [](const Transitions& group) {
+    return group.estimator ? group.term(1, 0).has_unknowns() || group.term(0, 1).has_unknowns()
+                           : !group.partly_known.empty();
+  });
 }
 
 std::vector<std::size_t> CountedEvidence::distinct_groups(bool reversed) const {
   const std::vector<Transitions>& all = comparison_.groups;
   std::vector<std::size_t> order = SampleEvidence::distinct_groups(reversed);
+  if (all[0].estimator) return order;
   std::ranges::sort(order, [&](std::size_t g, std::size_t h) {
     for (std::size_t at = 0; at < 9; ++at) {
       const std::size_t first = reversed ? at % 3 : at / 3;

@@ -20,6 +20,8 @@ struct Policy {
   // The largest weight that the sampling design allows. A check of weighted rows needs it; an
   // audit falls back on the largest seen.
   std::optional<double> max_weight;
+  // The same for the rows of a cluster.
+  std::optional<double> max_cluster;
   MissingTruth missing_truth = MissingTruth::unknown;
   GapScale scale = GapScale::difference;
   // The least that a group's rate may be of the reference's, or of the highest if none is named.

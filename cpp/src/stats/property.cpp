@@ -11,7 +11,7 @@
 namespace stillfair {
 
 bool Property::needs_truth() const {
-  return outcome(Truth::negative, false) != outcome(Truth::positive, false) ||
+  return reads_truth || outcome(Truth::negative, false) != outcome(Truth::positive, false) ||
          outcome(Truth::negative, true) != outcome(Truth::positive, true);
 }
 

@@ -1,13 +1,18 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "counts/amount.hpp"
 #include "counts/cell.hpp"
 
 namespace stillfair {
+
+class Estimator;
+class Tally;
 
 // How a row counts towards a rate: not at all, in its denominator only, or in its numerator too.
 enum class Outcome { outside, negative, positive };
@@ -40,6 +45,18 @@ struct Property {
   // Its place, from 1, among those that an audit with a truth shows unasked.
   std::optional<int> shown_by_default;
 
+  // For a measure that is no rate. `outcome` then says only which rows it rests on.
+  std::shared_ptr<const Estimator> (*estimator)(const Tally& tally, const Property& property,
+                                                std::optional<std::size_t> update) = nullptr;
+  Reads reads = Reads::decisions;
+  // A row's number, if the measure is its mean.
+  double (*amount)(double output, double truth) = nullptr;
+  // Set where `outcome` does not show it.
+  bool reads_truth = false;
+  // The place of its class or cut-off among a tally's parts.
+  std::optional<std::size_t> part;
+
+  bool is_rate() const { return estimator == nullptr; }
   bool needs_truth() const;
   // Whether every model has the same rows under its rate, so that two can be compared row by row.
   bool is_paired() const;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "stats/bounds/bound.hpp"
+#include "stats/estimators.hpp"
 #include "stats/unknowns.hpp"
 
 namespace stillfair {
@@ -117,6 +118,7 @@ Rate Transitions::after() const {
 }
 
 Term Transitions::term(double before_weight, double after_weight) const {
+  if (estimator) return Term::of(estimator, {groups, before_weight, after_weight}, rows());
   const Weights weights{before_weight, after_weight};
   Term known;
   // Values are listed from the rows that stay negative on, whatever the weights.
@@ -139,12 +141,16 @@ Transitions& Transitions::operator+=(const Transitions& other) {
   }
   partly_known.insert(partly_known.end(), other.partly_known.begin(), other.partly_known.end());
   add_each(moved, other.moved);
+  if (!estimator) estimator = other.estimator;
+  groups.insert(groups.end(), other.groups.begin(), other.groups.end());
   return *this;
 }
 
 Transitions transitions_of(const Tally& tally, const Property& property, std::size_t group,
                            std::optional<std::size_t> update) {
   Transitions result = Transitions::of(tally.patterns(group, update), property);
+  result.estimator = estimator_for(tally, property, update);
+  if (result.estimator) result.groups = {group};
   const CutoffMoves* moves = tally.cutoff_moves(group, update);
   for (std::size_t truth = 0; truth <= kUnknown && moves != nullptr; ++truth) {
     const auto off = static_cast<std::size_t>(property.outcome(static_cast<Truth>(truth), false));

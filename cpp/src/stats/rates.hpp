@@ -50,6 +50,9 @@ struct Transitions {
   std::vector<PartlyKnown> partly_known;
   // The weight that each move of the cut-offs brings to an outcome: [move][before, after][outcome].
   ByMove<std::array<std::array<double, 3>, 2>> moved{};
+  // If set, it gives the terms of these groups, and the cells only say which rows they rest on.
+  std::shared_ptr<const Estimator> estimator;
+  std::vector<std::size_t> groups;
 
   Cell& at(Outcome before, Outcome after) {
     return cells[static_cast<std::size_t>(before)][static_cast<std::size_t>(after)];

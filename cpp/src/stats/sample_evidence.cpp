@@ -35,7 +35,7 @@ double SampleEvidence::rate(Of of, std::size_t group) const {
 }
 
 bool SampleEvidence::has_unknowns() const {
-  return !std::ranges::all_of(terms(Of::before), &Term::is_plain);
+  return std::ranges::any_of(terms(Of::before), &Term::has_unknowns);
 }
 
 bool SampleEvidence::is_guess(Of of) const {
@@ -241,10 +241,11 @@ double SampleEvidence::ratio_shift(Side side, std::size_t g, std::size_t h, doub
   const Bound& bound = search_.bound;
   const auto is_well_known = [&](Of of) {
     const Term own = term(of, h);
-    return own.is_plain() && bound.lower(own, 0.025) > kWellKnown * own.mean();
+    return !own.has_unknowns() && bound.lower(own, 0.025) > kWellKnown * own.mean();
   };
   if (side == Side::estimate || pairing_ != Pairing::any || bound.method() == Method::betting ||
-      !term(Of::before, g).is_plain() || !is_well_known(Of::before) || !is_well_known(Of::after)) {
+      term(Of::before, g).has_unknowns() || !is_well_known(Of::before) ||
+      !is_well_known(Of::after)) {
     return Evidence::ratio_shift(side, g, h, error);
   }
   const double sign = side == Side::high ? 1 : -1;

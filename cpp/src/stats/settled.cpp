@@ -130,6 +130,7 @@ Policy policy_of(const Spec& given) {
                 .delta = *spec.delta,
                 .method = method_named(*spec.bound),
                 .max_weight = spec.max_weight,
+                .max_cluster = spec.max_cluster,
                 .missing_truth = missing_truth_named(*spec.missing_truth)};
   policy.properties = properties_of(spec.metrics);
   policy.tests = spec.tests;
@@ -157,6 +158,10 @@ Inputs inputs_of(Spec given, Decisions decisions, bool has_shifted, unsigned thr
   const Policy policy = policy_of(spec);
   require_fitting(spec, policy);
   const bool by_worst_case = policy.properties.front().by_worst_case;
+  for (const Property& shown : properties_of(spec.shown_metrics)) {
+    inputs.reads = std::max(inputs.reads, shown.reads);
+    if (shown.amount != nullptr) inputs.amounts.push_back({shown.name, shown.amount});
+  }
   inputs.by_sample = policy.properties.front().by_sample;
   inputs.perturbed = by_worst_case && !spec.radius;
 

@@ -2,6 +2,7 @@
 
 #include <stillfair/tasks.hpp>
 
+#include "tasks/abilities.hpp"
 #include "tasks/keeper.hpp"
 #include "tasks/tests.hpp"
 
@@ -15,6 +16,7 @@ Result audit(Request request) {
     spec.shown_metrics = spec.truth && spec.metrics.empty() ? shown_by_default() : Texts();
   }
   set_specs(request, std::move(specs), !request.tests.empty());
+  require_able("audit", request);
   const Tests tests(request);
   const Keeper keeper(request, tests.inputs[0]);
   auto [results, counts] = tests.audit(request, keeper.observers);

@@ -2,6 +2,7 @@
 
 #include "models/features_read.hpp"
 #include "records/room.hpp"
+#include "tasks/abilities.hpp"
 #include "tasks/against.hpp"
 #include "tasks/keeper.hpp"
 #include "tasks/results/checked.hpp"
@@ -33,6 +34,7 @@ Result check(Request request) {
   require(!request.spec.checks,
           "`checks` plans the checks against an audit. Give it to the audit.");
   request.spec.shown_metrics.clear();
+  require_able("check", request);
   const Tests tests(request);
   const Inputs& inputs = tests.inputs[0];
   require(inputs.decisions.sources.size() > 1,

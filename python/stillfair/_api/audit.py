@@ -13,11 +13,11 @@ from stillfair._results.policy import PolicyAuditResult
 
 @command(
     "data group decision truth metric positive truth_positive threshold top rule epsilon scale "
-    "min_ratio small_groups delta bound within bins reference min_share count weight max_weight "
-    "id drop_missing missing missing_truth shifted radius features categorical trust_pickle "
-    "queries scope journal batch_size timeout retries rate_limit columns delimiter encoding "
-    "decimal sheet layout above_median unknown checks save force report junit markdown csv "
-    "min_cell policy seed threads"
+    "min_ratio small_groups delta bound within bins reference min_share count weight max_weight id "
+    "cluster max_cluster group_probability missing_group classes cutoffs range drop_missing "
+    "missing missing_truth shifted radius features categorical trust_pickle queries scope journal "
+    "batch_size timeout retries rate_limit columns delimiter encoding decimal sheet layout "
+    "above_median unknown checks save force report junit markdown csv min_cell policy seed threads"
 )
 def audit(call: Call) -> AuditResult | Any:
     """Each group's rate, and the gap and ratio between groups, with intervals.

@@ -13,9 +13,10 @@ from stillfair._results.policy import PolicyCheckResult
 @command(
     "data group decision update truth metric positive truth_positive threshold update_threshold "
     "top rule epsilon scale min_ratio small_groups delta bound within bins reference min_share "
-    "count weight max_weight id drop_missing missing missing_truth shifted radius features "
-    "categorical trust_pickle columns delimiter encoding decimal sheet against fresh save force "
-    "report junit markdown csv min_cell policy seed threads"
+    "count weight max_weight id cluster max_cluster group_probability missing_group classes "
+    "cutoffs range drop_missing missing missing_truth shifted radius features categorical "
+    "trust_pickle columns delimiter encoding decimal sheet against fresh save force report junit "
+    "markdown csv min_cell policy seed threads"
 )
 def check(call: Call) -> CheckResult | Any:
     """Judges each `update` against the audited `decision`, on the same rows.

@@ -11,9 +11,10 @@ from stillfair._results.explain import ExplainResult
 @command(
     "data group decision update features categorical truth metric positive truth_positive "
     "threshold update_threshold top rule epsilon scale min_ratio small_groups delta bound within "
-    "bins reference min_share count weight max_weight id drop_missing missing missing_truth "
-    "shifted radius trust_pickle columns delimiter encoding decimal sheet against fresh force "
-    "report markdown csv min_cell policy seed threads"
+    "bins reference min_share count weight max_weight id cluster max_cluster group_probability "
+    "missing_group classes cutoffs range drop_missing missing missing_truth shifted radius "
+    "trust_pickle columns delimiter encoding decimal sheet against fresh force report markdown csv "
+    "min_cell policy seed threads"
 )
 def explain(call: Call) -> ExplainResult:
     """Finds the segments where a gap stands out, or with `update`, where its change does.

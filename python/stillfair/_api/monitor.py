@@ -11,8 +11,9 @@ from stillfair._results.monitor import MonitorResult, PolicyMonitorResult
 @command(
     "data state policy against batch_id group decision update truth metric positive truth_positive "
     "threshold update_threshold top rule epsilon scale min_ratio small_groups delta within bins "
-    "reference min_share count id drop_missing missing missing_truth features categorical "
-    "trust_pickle columns delimiter encoding decimal sheet report markdown min_cell seed threads"
+    "reference min_share count id cluster max_cluster group_probability missing_group classes "
+    "cutoffs range drop_missing missing missing_truth features categorical trust_pickle columns "
+    "delimiter encoding decimal sheet report markdown min_cell seed threads"
 )
 def monitor(call: Call) -> MonitorResult | PolicyMonitorResult:
     """Adds a batch of new rows to the file `state`, and says whether a change is over `epsilon`.

@@ -13,10 +13,10 @@ from stillfair._results.prospect import PolicyProspectResult, ProspectResult
     "data policy against fresh group decision family parameters update features categorical models "
     "prefer max_accuracy_loss save_model train_share rashomon_epsilon plan_rows truth metric "
     "positive truth_positive threshold update_threshold top rule epsilon scale min_ratio "
-    "small_groups delta bound within bins reference min_share count weight max_weight id "
-    "drop_missing missing missing_truth shifted radius trust_pickle queries scope journal "
-    "batch_size timeout retries rate_limit columns delimiter encoding decimal sheet report "
-    "markdown csv min_cell seed threads"
+    "small_groups delta bound within bins reference min_share count weight max_weight id cluster "
+    "max_cluster group_probability missing_group classes cutoffs range drop_missing missing "
+    "missing_truth shifted radius trust_pickle queries scope journal batch_size timeout retries "
+    "rate_limit columns delimiter encoding decimal sheet report markdown csv min_cell seed threads"
 )
 def prospect(call: Call) -> ProspectResult | PolicyProspectResult:
     """Draws `models` (200) from a family, and judges each against the audited `decision`.

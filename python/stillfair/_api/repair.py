@@ -11,10 +11,10 @@ from stillfair._results.repair import RepairResult
 @command(
     "data group decision update truth prefer max_accuracy_loss save_model train_share metric "
     "positive truth_positive threshold update_threshold top rule epsilon scale min_ratio "
-    "small_groups delta bound within bins reference min_share count weight max_weight id "
-    "drop_missing missing missing_truth features categorical trust_pickle columns delimiter "
-    "encoding decimal sheet against fresh force report markdown csv min_cell policy seed "
-    "threads",
+    "small_groups delta bound within bins reference min_share count weight max_weight id cluster "
+    "max_cluster group_probability missing_group classes cutoffs range drop_missing missing "
+    "missing_truth features categorical trust_pickle columns delimiter encoding decimal sheet "
+    "against fresh force report markdown csv min_cell policy seed threads",
     max_accuracy_loss=None,
 )
 def repair(call: Call) -> RepairResult:

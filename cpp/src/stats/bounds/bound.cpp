@@ -47,6 +47,18 @@ Bound Bound::at_unlimited_rows() const {
   return bound;
 }
 
+Bound Bound::unweighted() const {
+  Bound bound = *this;
+  bound.max_weight_ = 0;
+  return bound;
+}
+
+Bound Bound::with_max_cluster(double rows) const {
+  Bound bound = *this;
+  bound.max_cluster_ = rows;
+  return bound;
+}
+
 Bound Bound::lenient() const {
   Bound bound = *this;
   bound.method_ = Method::melded;
@@ -84,8 +96,30 @@ double Bound::upper_at_cutoffs(Contrast contrast, double error) const {
     }
     return sum;
   }
+  if (std::ranges::any_of(contrast, &Term::estimator)) return upper_of_estimated(contrast, error);
   return std::ranges::all_of(contrast, &Term::is_plain) ? upper_of_plain(contrast, error)
                                                         : upper_of_cases(contrast, error);
+}
+
+double Bound::upper_of_estimated(Contrast contrast, double error) const {
+  const Estimator* estimator = nullptr;
+  std::vector<Loading> loadings;
+  double constant = 0;
+  double highest = 0;
+  for (const Term& term : contrast) {
+    highest += term.highest();
+    // One with no rows could be anything in its range.
+    if (term.estimator() != nullptr && !std::isnan(term.mean())) {
+      estimator = term.estimator();
+      loadings.push_back(term.loading());
+      continue;
+    }
+    require(term.estimator() != nullptr || term.lowest() == term.highest(),
+            "A contrast mixes counted terms with estimated ones.");
+    constant += term.highest();
+  }
+  if (estimator == nullptr) return highest;
+  return std::fmin(constant + estimator->upper(loadings, *this, error), highest);
 }
 
 double Bound::upper_of_plain(Contrast contrast, double error) const {
@@ -169,7 +203,7 @@ double Bound::upper_ratio(const Term& a, const Term& b, double error, double at_
 
 // The union bound: the sum passes the sum of the terms' quantiles only if one term passes its own.
 double Bound::ceiling(const Term& term, double error, std::size_t terms) const {
-  if (method_ == Method::melded || sampling_ != Sampling::independent) {
+  if (method_ == Method::melded || sampling_ != Sampling::independent || term.estimator()) {
     return upper_at_cutoffs({&term, 1}, error / static_cast<double>(terms)) +
            allowance({&term, 1}, error);
   }
@@ -186,6 +220,8 @@ double Bound::ceiling(const Term& term, double error, std::size_t terms) const {
 // Two independent terms both pass their sqrt(error) quantiles with probability `error`.
 double Bound::floor(const Term& term, double error) const {
   if (sampling_ != Sampling::independent) return -kInfinity;
+  // Groups that share clusters can cancel each other's errors.
+  if (term.estimator() != nullptr) return term.has_unknowns() ? -kInfinity : term.mean();
   if (method_ == Method::betting) return term.is_plain() ? betting_floor(term, error) : -kInfinity;
   const double each = std::sqrt(error);
   return each <= kLargestMeldedError ? upper_at_cutoffs({&term, 1}, each) : -kInfinity;

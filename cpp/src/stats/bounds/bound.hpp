@@ -49,6 +49,14 @@ class Bound {
   // suits the bound best.
   Bound lenient() const;
 
+  // For terms in which an estimator has made the weights part of the values.
+  Bound unweighted() const;
+  // The most rows that a cluster can have.
+  Bound with_max_cluster(double rows) const;
+
+  double max_weight() const { return max_weight_; }
+  double max_cluster() const { return max_cluster_; }
+  bool is_lenient() const { return is_lenient_; }
   Method method() const { return method_; }
   MissingTruth missing_truth() const { return missing_truth_; }
 
@@ -77,11 +85,13 @@ class Bound {
   // What `top` adds to an upper bound, since its cut-offs are not quite the population's.
   double allowance(Contrast contrast, double error) const;
   double upper_at_cutoffs(Contrast contrast, double error) const;
+  double upper_of_estimated(Contrast contrast, double error) const;
   double upper_of_plain(Contrast contrast, double error) const;
   double upper_of_cases(Contrast contrast, double error) const;
 
   Method method_;
   double max_weight_;
+  double max_cluster_ = 0;
   MissingTruth missing_truth_;
   Sampling sampling_ = Sampling::independent;
   bool is_lenient_ = false;

@@ -37,6 +37,22 @@ Term Term::with_cases(Cases cases, bool is_guess) const {
   return result;
 }
 
+Term Term::of(std::shared_ptr<const Estimator> estimator, Loading loading, double rows) {
+  const Estimator::Figure figure = estimator->figure(loading);
+  Term term;
+  term.add(figure.lowest, {}).add(figure.highest, {});
+  if (!std::isnan(figure.estimate)) term.add(figure.estimate, {rows, 1, 1});
+  term.is_guess_ = figure.is_guess;
+  term.estimated_ = std::make_shared<const Estimated>(
+      Estimated{std::move(estimator), std::move(loading), figure.has_unknowns});
+  return term;
+}
+
+Loading Term::loading() const {
+  const Loading& own = estimated_->loading;
+  return {own.groups, own.before * factor_, own.after * factor_};
+}
+
 std::vector<Term::Case> Term::cases(const Bound& bound, double error) const {
   if (is_plain()) return {{*this}};
   std::vector<Case> cases = (*cases_)(factor_ < 0 ? -1 : 1, bound, error);

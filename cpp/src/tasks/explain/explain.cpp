@@ -6,6 +6,7 @@
 #include "models/features_read.hpp"
 #include "records/booking.hpp"
 #include "records/outputs.hpp"
+#include "tasks/abilities.hpp"
 #include "tasks/explain/study.hpp"
 #include "tasks/results/parts.hpp"
 #include "tasks/tests.hpp"
@@ -120,6 +121,7 @@ Result explain(Request request, Shuffler& shuffler) {
             "`threshold` in place of `against`.");
     ledger.push_back(Ledger::path_for(*request.against));
   }
+  require_able("explain", request);
   const std::vector<Property> pooled = pooled_metrics(request);
   const Tests tests(request);
   const Decisions& decisions = tests.inputs[0].decisions;

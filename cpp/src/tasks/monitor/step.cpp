@@ -4,6 +4,7 @@
 
 #include "models/sources.hpp"
 #include "records/outputs.hpp"
+#include "tasks/abilities.hpp"
 #include "tasks/monitor/batch.hpp"
 #include "tasks/results/policy_result.hpp"
 #include "tasks/results/small_groups.hpp"
@@ -124,6 +125,7 @@ Result monitor(Request request, const MonitorOptions& options) {
       !request.spec.top,
       "The monitor does not take `top`: each batch would have cut-offs of its own, and its "
       "bounds need fixed ones. Give the cut-offs in use as `threshold` and `update_threshold`.");
+  require_able("monitor", request);
   const Tests tests(request, {.batch_id = options.batch_id.value_or("")});
   const std::vector<Inputs>& inputs = tests.inputs;
   const std::vector<DecisionSource>& sources = inputs[0].decisions.sources;

@@ -4,6 +4,7 @@
 
 #include "data/held_table.hpp"
 #include "records/outputs.hpp"
+#include "tasks/abilities.hpp"
 #include "tasks/results/obstacles.hpp"
 #include "tasks/tests.hpp"
 
@@ -20,6 +21,7 @@ HeldTests::HeldTests(Request given, std::string_view command, bool wants_truth)
 }
 
 void HeldTests::read(const Texts& features, std::size_t updates) {
+  require_able(command_, request);
   const Tests tests(request);
   const std::vector<DecisionSource>& sources = tests.inputs[0].decisions.sources;
   std::vector<Path> ledger;

@@ -5,6 +5,7 @@
 #include "models/sources.hpp"
 #include "records/outputs.hpp"
 #include "stats/audit.hpp"
+#include "tasks/abilities.hpp"
 #include "tasks/prospect/contest.hpp"
 #include "tasks/prospect/described.hpp"
 #include "tasks/prospect/held_tests.hpp"
@@ -21,6 +22,7 @@ void require_fixed_cuts(const Request& request) {
 
 Sample sample_for(const Request& request, const FamilyPlan& plan) {
   require_fixed_cuts(request);
+  require_able("prospect", request);
   Decisions decisions = decisions_of(request);
   require_safe_outputs(request, decisions.sources);
   const bool has_shifted = request.shifted != nullptr;

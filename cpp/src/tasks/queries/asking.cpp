@@ -6,6 +6,7 @@
 #include "base/parallel.hpp"
 #include "records/outputs.hpp"
 #include "records/storage.hpp"
+#include "tasks/abilities.hpp"
 #include "tasks/queries/prospect.hpp"
 #include "tasks/results/audited.hpp"
 
@@ -26,6 +27,7 @@ Request fit_for_queries(Request request) {
   refuse_if(request.fresh, "fresh", "It needs `against`");
   require(request.tests.empty(), "A `policy` with tests does not go with `queries`, which are ",
           "dealt among one set of groups. Run each test by itself.");
+  require_able("queries", request);
   Spec& spec = request.spec;
   if (spec.truth && spec.metrics.empty()) {
     spec.shown_metrics = shown_by_default();

@@ -7,6 +7,7 @@
 #include "models/model_group.hpp"
 #include "models/runner.hpp"
 #include "records/booking.hpp"
+#include "tasks/abilities.hpp"
 #include "tasks/against.hpp"
 #include "tasks/keeper.hpp"
 #include "tasks/repair/booster.hpp"
@@ -162,6 +163,7 @@ Repaired repair(Request request, const RepairOptions& options) {
     against.emplace(*request.against).fill(request);
   }
   request.spec.shown_metrics.clear();
+  require_able("repair", request);
   require_repairable(request);
   Tests tests(request);
   const Inputs inputs = tests.inputs[0];

@@ -1,0 +1,10 @@
+#include "stats/estimators.hpp"
+
+namespace stillfair {
+
+std::shared_ptr<const Estimator> estimator_for(const Tally& tally, const Property& property,
+                                               std::optional<std::size_t> update) {
+  return property.is_rate() ? nullptr : property.estimator(tally, property, update);
+}
+
+}  // namespace stillfair

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "counts/tally.hpp"
+#include "stats/bounds/estimator.hpp"
+#include "stats/property.hpp"
+
+namespace stillfair {
+
+// Null for a rate of independent rows, which its counts bound. It is made for every group, so the
+// making must be cheap. With no update, the audited model stands for it too.
+std::shared_ptr<const Estimator> estimator_for(const Tally& tally, const Property& property,
+                                               std::optional<std::size_t> update);
+
+}  // namespace stillfair
