@@ -165,10 +165,12 @@ def test_the_published_segment_of_compas():
     result = stillfair.explain(rows, **options)
     assert result.overall.estimate == pytest.approx(0.088314, abs=1e-6)
     published = (rows.age == "25-45") & (rows.race == "Afr-Am") & (rows["#prior"] == ">3")
-    assert result.segments[0].confirmed
-    assert result.members(0, rows)[published].all()
-    # The command prefers large segments, so it finds one around the published one.
-    assert "#prior is >3" in result.segments[0].text
+    assert all(segment.confirmed for segment in result.segments)
+    assert [segment.sharpest for segment in result.segments] == [False, False, True]
+    assert (result.members(2, rows) == published).all()
+    assert result.segments[2].low < 0.088314 + 0.210928 < result.segments[2].high
+    # Large segments come first, so the first lies around the published one.
+    assert result.segments[0].text == "#prior is >3"
 
 
 def real_rows(name):

@@ -81,6 +81,12 @@ def segment_blocks(result: Explained) -> list[str | Grid]:
     names = ["segment", *["of"] * several]
     header = [*names, "rows", "share", figure_name(result), "elsewhere", "confirmed"]
     blocks: list[str | Grid] = [Grid(header, rows, len(names))] if rows else []
+    blocks += [
+        f"Among segments with a tenth of the rows or more, the search found {each.text} furthest "
+        "out. It may overlap the others."
+        for each in result.segments
+        if each.sharpest
+    ]
     blocks.append(
         f"Segments were sought on {result.searched_rows:,} rows, and their figures are of the "
         f"other {result.confirming_rows:,}. The chance of any wrong confirmation is at most "

@@ -54,6 +54,9 @@ class Segment(Figure):
     elsewhere: Interval
     excess: Interval
     confirmed: bool
+    # The segment of a tenth of the rows or more that lies furthest out. It may overlap the others,
+    # and its `elsewhere` is all the rows outside it.
+    sharpest: bool
 
 
 class Driver(View):

@@ -1,6 +1,7 @@
 #include "tasks/explain/conditions.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -13,7 +14,7 @@ namespace stillfair {
 namespace {
 
 constexpr std::size_t kMostRanges = 64;
-constexpr std::size_t kSampledNumbers = 4096;
+constexpr std::size_t kSampledNumbers = 2048;
 // A rarer category is too small to judge, and its name might be a person's.
 constexpr std::size_t kLeastNamedRows = 20;
 
@@ -132,7 +133,11 @@ Binned::Binned(const Feature& read, const Positions& rows) : feature(&read) {
   }
   sizes.resize(read.is_coded ? codes.size() + 1 : edges.size() + 2);
   bin = bins_at(rows);
-  for (const std::uint8_t one : bin) ++sizes[one];
+  // Neighbours often share a bin, and one counter would make each wait for the last.
+  constexpr std::size_t kLanes = 4;
+  std::array<std::uint32_t, kBins * kLanes> counts{};
+  for (std::size_t at = 0; at < bin.size(); ++at) ++counts[bin[at] * kLanes + at % kLanes];
+  for (std::size_t at = 0; at < sizes.size() * kLanes; ++at) sizes[at / kLanes] += counts[at];
 }
 
 std::vector<std::uint8_t> Binned::bins_at(const Positions& rows) const {
@@ -145,17 +150,24 @@ std::vector<std::uint8_t> Binned::bins_at(const Positions& rows) const {
                            [&](auto row) { return bin_of[feature->codes[row]]; });
     return bins;
   }
+  std::array<double, kMostRanges> padded{};
+  std::fill(std::ranges::copy(edges, padded.begin()).out, padded.end(), INFINITY);
   // A search of a fixed length has no branch to mispredict.
-  std::vector<double> padded = edges;
-  padded.resize(kMostRanges, INFINITY);
-  std::ranges::transform(rows, bins.begin(), [&](std::uint32_t row) {
-    const double number = feature->numbers[row];
-    std::size_t at = 0;
-    for (std::size_t step = kMostRanges / 2; step > 0; step /= 2) {
-      at += step * static_cast<std::size_t>(number >= padded[at + step - 1]);
-    }
-    return std::isnan(number) ? rest : static_cast<std::uint8_t>(at);
-  });
+  const auto search = [&]<std::size_t Places>() {
+    std::ranges::transform(rows, bins.begin(), [=, numbers = feature->numbers.data()](auto row) {
+      const double number = numbers[row];
+      std::size_t at = 0;
+      for (std::size_t step = Places / 2; step > 0; step /= 2) {
+        at += step * static_cast<std::size_t>(number >= padded[at + step - 1]);
+      }
+      return std::isnan(number) ? rest : static_cast<std::uint8_t>(at);
+    });
+  };
+  if (edges.size() < 8) {
+    search.operator()<8>();
+  } else {
+    search.operator()<kMostRanges>();
+  }
   return bins;
 }
 
@@ -183,7 +195,7 @@ Condition Binned::condition(const BinSet& bins, const Positions& rows) const {
     if (first > 0) made.at_least = edges[first - 1];
     if (first + bins.count() < last()) made.below = edges[first + bins.count() - 1];
     double least = INFINITY, most = -INFINITY;
-    for (std::size_t at = 0; at < rows.size(); ++at) {
+    for (std::size_t at = 0; at < rows.size() && least >= most; ++at) {
       if (!bins[bin[at]]) continue;
       least = std::min(least, feature->numbers[rows[at]]);
       most = std::max(most, feature->numbers[rows[at]]);

@@ -35,7 +35,8 @@ Json segment_json(const Subgroup& segment, const Study& study) {
   add_members(json, segment.figure);
   add_members(json, Json::Object{{"elsewhere", segment.elsewhere},
                                  {"excess", segment.excess},
-                                 {"confirmed", segment.confirmed}});
+                                 {"confirmed", segment.confirmed},
+                                 {"sharpest", segment.is_sharpest}});
   return json;
 }
 

@@ -169,10 +169,8 @@ Json strongest_segment(Request request, double least_share, bool prefers_large) 
   const std::vector<Binned> features = binned_on(sample);
   const std::vector<std::uint8_t> kinds = kinds_of(question, DecidedSample(sample));
   const SegmentScore score(question, kinds, {least_share, prefers_large});
-  const std::vector<SegmentCandidate> found = strongest(features, kinds, score, request.threads);
-  if (found.empty()) return {};
-  const SegmentCandidate best =
-      std::ranges::max(found, {}, [](auto& one) { return std::abs(one.score); });
+  const SegmentCandidate best = best_of(strongest(features, kinds, score, request.threads));
+  if (best.choices.empty()) return {};
   return Json::Object{{"conditions", conditions_of(best, features, sample.rows)},
                       {"score", best.score}};
 }

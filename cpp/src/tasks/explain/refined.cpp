@@ -51,11 +51,7 @@ class Refiner {
  private:
   using Histogram = std::vector<KindCounts>;
 
-  KindCounts counted(const Positions& places) const {
-    KindCounts counts{};
-    for (const std::uint32_t place : places) ++counts[kinds_[place]];
-    return counts;
-  }
+  KindCounts counted(const Positions& places) const { return counts_at(places, kinds_); }
 
   void add(KindCounts& sum, const KindCounts& more) const {
     for (const std::uint8_t kind : score_.kinds()) sum[kind] += more[kind];
@@ -154,9 +150,7 @@ SegmentCandidate refined(const std::vector<SegmentCandidate>& seeds,
                          std::span<const Binned> features, std::span<const std::uint8_t> kinds,
                          const SegmentScore& score) {
   if (seeds.empty()) return {};
-  const SegmentCandidate top =
-      std::ranges::max(seeds, {}, [](auto& each) { return std::abs(each.score); });
-  const Refiner refiner(features, kinds, score, top);
+  const Refiner refiner(features, kinds, score, best_of(seeds));
   std::vector<SegmentCandidate> all;
   all.reserve(seeds.size());
   for (const SegmentCandidate& seed : seeds) all.push_back(refiner.improved(seed));

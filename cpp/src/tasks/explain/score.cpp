@@ -112,4 +112,15 @@ Positions places_in(std::span<const SegmentChoice> choices, std::span<const Binn
   return places;
 }
 
+KindCounts counts_at(const Positions& places, std::span<const std::uint8_t> kinds) {
+  KindCounts counts{};
+  for (const std::uint32_t place : places) ++counts[kinds[place]];
+  return counts;
+}
+
+SegmentCandidate best_of(const std::vector<SegmentCandidate>& candidates) {
+  if (candidates.empty()) return {};
+  return std::ranges::max(candidates, {}, [](auto& each) { return std::abs(each.score); });
+}
+
 }  // namespace stillfair

@@ -91,6 +91,11 @@ std::vector<Condition> conditions_of(SegmentCandidate candidate, std::span<const
 Positions places_in(std::span<const SegmentChoice> choices, std::span<const Binned> features,
                     std::span<const std::uint8_t> kinds);
 
+KindCounts counts_at(const Positions& places, std::span<const std::uint8_t> kinds);
+
+// The one whose score is furthest from 0. It has no choices if there are none.
+SegmentCandidate best_of(const std::vector<SegmentCandidate>& candidates);
+
 // The best conjunction of each length, among coarse ranges and single categories.
 std::vector<SegmentCandidate> strongest(std::span<const Binned> features,
                                         std::span<const std::uint8_t> kinds,

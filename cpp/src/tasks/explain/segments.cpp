@@ -19,6 +19,25 @@ struct Lead {
   SegmentCandidate best;
 };
 
+// Large segments can hide a core that is much worse. Chance inflates the excess of the best of many
+// small ones, so it must be well beyond the first segment's.
+std::optional<Subgroup> sharper_than(const Lead& first, const DecidedSample& sample,
+                                     const Sample& searched, std::span<const Binned> features,
+                                     unsigned threads) {
+  constexpr double kSharper = 1.5;
+  const std::vector<std::uint8_t> kinds = kinds_of(*first.question, sample);
+  const SegmentScore excess(*first.question, kinds, {.least_share = 0.1, .prefers_large = false});
+  const auto rows_of = [&](const SegmentCandidate& each) {
+    return counts_at(places_in(each.choices, features, kinds), kinds);
+  };
+  const std::optional<double> to_beat = excess(rows_of(first.best));
+  if (!to_beat) return {};
+  const SegmentCandidate best = best_of(strongest(features, kinds, excess, threads));
+  if (!(best.score / *to_beat > kSharper)) return {};
+  return Subgroup{first.question, conditions_of(best, features, searched.rows), best.score > 0,
+                  true};
+}
+
 }  // namespace
 
 Proposed proposed(std::span<const Question> questions, const Sample& searched,
@@ -45,6 +64,7 @@ Proposed proposed(std::span<const Question> questions, const Sample& searched,
   for (const Question& question : questions) {
     if (!search(leads.emplace_back(Lead{&question}))) found.too_small.push_back(&question);
   }
+  std::optional<Subgroup> sharpest;
   for (std::size_t round = 0; round < kMostRounds; ++round) {
     Lead& lead = *std::ranges::max_element(leads, {}, [](auto& one) { return one.best.strength; });
     const SegmentCandidate best = lead.best;
@@ -54,10 +74,14 @@ Proposed proposed(std::span<const Question> questions, const Sample& searched,
       found.segments.push_back(
           {lead.question, conditions_of(best, features, searched.rows), best.score > 0});
     }
+    if (round == 0 && best.strength >= kWorthTrying) {
+      sharpest = sharper_than(lead, sample, searched, features, threads);
+    }
     if (found.segments.size() == kMostSegments || best.strength < kWorthTrying) break;
     lead.taken.push_back(best.choices);
     search(lead);
   }
+  if (sharpest) found.segments.push_back(std::move(*sharpest));
   return found;
 }
 
@@ -78,6 +102,7 @@ void confirm(std::span<Subgroup> segments, const Sample& confirming, const Bound
     }
     const Question& question = *segment.question;
     Bits& earlier = covered.try_emplace(&question, none).first->second;
+    if (segment.is_sharpest) earlier = none;
     const Bits own_rows = members & ~earlier;
     earlier = earlier | members;
     const Bits other_rows = ~earlier;

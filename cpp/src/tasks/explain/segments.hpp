@@ -11,11 +11,14 @@ struct Subgroup {
   std::vector<Condition> conditions;
   // Whether the search found its figure higher than elsewhere, or lower.
   bool is_higher = true;
+  // Whether it is the tenth of the rows or more that lies furthest out. It may overlap the others.
+  bool is_sharpest = false;
 
   // The rest is of the confirming rows alone.
   std::size_t rows = 0;
   Interval figure;
-  // The figure outside this segment and the question's earlier ones, and the difference from that.
+  // The figure outside this segment and the question's earlier distinct ones, and the difference
+  // from that.
   Interval elsewhere;
   Interval excess;
   bool confirmed = false;

@@ -48,6 +48,8 @@ struct Atom {
   Bits rows;
   // The first atom of a later feature.
   std::size_t next = 0;
+  // Two earlier atoms that share no row, and whose counts add up to this one's.
+  std::optional<std::pair<std::size_t, std::size_t>> halves;
 };
 
 struct Tile {
@@ -70,9 +72,10 @@ class Atoms {
   Atoms(std::span<const Binned> features, std::span<const std::uint8_t> kinds,
         const SegmentScore& score)
       : score_(score) {
-    std::array<std::size_t, kNoKind> next{};
+    std::array<std::uint32_t*, kNoKind> next{};
     for (const std::uint8_t kind : score.kinds()) {
-      next[kind] = rows_;
+      by_kind_.emplace_back(rows_, Positions(score.all()[kind]));
+      next[kind] = by_kind_.back().second.data();
       const std::size_t words = Bits(score.all()[kind]).words().size();
       for (std::size_t at = 0; at < words; at += kTileWords) {
         tiles_.push_back({kind, rows_ / 64 + at, std::min(kTileWords, words - at)});
@@ -80,7 +83,7 @@ class Atoms {
       rows_ += 64 * words;
     }
     for (std::uint32_t place = 0; place < kinds.size(); ++place) {
-      if (kinds[place] != kNoKind) moves_.emplace_back(place, next[kinds[place]]++);
+      if (kinds[place] != kNoKind) *next[kinds[place]]++ = place;
     }
     for (std::size_t feature = 0; feature < features.size(); ++feature) {
       add(feature, features[feature]);
@@ -95,7 +98,8 @@ class Atoms {
     return length == 0 ? 0 : atoms_[parent.atoms[length - 1]].next;
   }
 
-  // Each of up to kParentsPerTask parents with one more atom, where that leaves enough rows.
+  // Each of up to kParentsPerTask parents with one more atom, where that leaves enough rows. Of the
+  // longest conjunctions, only the strongest.
   std::vector<Conjunction> extended(std::span<const Conjunction> parents, std::size_t length,
                                     bool in_order) const {
     std::array<std::size_t, kParentsPerTask> first{};
@@ -104,21 +108,30 @@ class Atoms {
     }
     const std::size_t start = std::ranges::min(std::span(first).first(parents.size()));
     std::vector<KindCounts> counts(parents.size() * (size() - start));
+    const auto counts_of = [&](std::size_t atom, std::size_t parent) -> KindCounts& {
+      return counts[(atom - start) * parents.size() + parent];
+    };
     alignas(64) std::array<std::array<std::uint64_t, kTileWords>, kParentsPerTask> held;
     for (const Tile& tile : tiles_) {
       for (std::size_t at = 0; at < parents.size(); ++at) {
-        std::fill_n(held[at].begin(), tile.words, ~std::uint64_t{0});
-        for (const std::uint32_t atom : std::span(parents[at].atoms).first(length)) {
-          const std::uint64_t* words = words_of(atom, tile);
-          for (std::size_t word = 0; word < tile.words; ++word) held[at][word] &= words[word];
+        static_assert(kMostConditions == 3);
+        if (first[at] == size()) continue;
+        if (length == 0) {
+          held[at].fill(~std::uint64_t{0});
+          continue;
         }
+        const std::uint64_t* words = words_of(parents[at].atoms[0], tile);
+        std::transform(words, words + tile.words, words_of(parents[at].atoms[length - 1], tile),
+                       held[at].begin(), std::bit_and());
       }
       with_isa([&]<Isa I>() {
         for (std::size_t atom = start; atom < size(); ++atom) {
+          if (atoms_[atom].halves) continue;
+          const std::uint64_t* words = words_of(atom, tile);
           for (std::size_t at = 0; at < parents.size(); ++at) {
             if (atom < first[at]) continue;
-            counts[(atom - start) * parents.size() + at][tile.kind] +=
-                kernels::count_common<I>(held[at].data(), words_of(atom, tile), tile.words);
+            counts_of(atom, at)[tile.kind] +=
+                kernels::count_common<I>(held[at].data(), words, tile.words);
           }
         }
       });
@@ -128,8 +141,16 @@ class Atoms {
       const auto own = std::span(parents[at].atoms).first(length);
       for (std::size_t atom = first[at]; atom < size(); ++atom) {
         const auto is_alike = [&](auto other) { return atoms_[other].next == atoms_[atom].next; };
-        const std::optional<double> score = score_(counts[(atom - start) * parents.size() + at]);
-        if (!score || std::ranges::any_of(own, is_alike)) continue;
+        if (const auto& halves = atoms_[atom].halves) {
+          std::ranges::transform(counts_of(halves->first, at), counts_of(halves->second, at),
+                                 counts_of(atom, at).begin(), std::plus());
+        }
+        const std::optional<double> score = score_(counts_of(atom, at));
+        if (!score || (!in_order && std::ranges::any_of(own, is_alike))) continue;
+        if (length + 1 == kMostConditions && !children.empty()) {
+          if (std::abs(*score) <= std::abs(children[0].score)) continue;
+          children.clear();
+        }
         children.push_back({parents[at].atoms, *score});
         children.back().atoms[length] = static_cast<std::uint32_t>(atom);
       }
@@ -149,7 +170,11 @@ class Atoms {
     for (std::size_t cell = 0; cell + 1 < cuts.size(); ++cell) {
       std::fill_n(&cell_of[cuts[cell]], cuts[cell + 1] - cuts[cell], cell);
     }
-    for (const auto& [from, to] : moves_) cells[to] = cell_of[binned.bin[from]];
+    for (const auto& [start, places] : by_kind_) {
+      std::ranges::transform(
+          places, &cells[start],
+          [of = cell_of.data(), bin = binned.bin.data()](auto place) { return of[bin[place]]; });
+    }
     const std::size_t first = size();
     for (std::size_t cell = 0; cell + 1 < cuts.size(); ++cell) {
       Bits rows(rows_);
@@ -163,9 +188,10 @@ class Atoms {
     for (const bool rising : {true, false}) {
       std::size_t run = first + (rising ? 0 : ranges - 1);
       for (std::size_t cell = 1; cell + 1 < ranges; ++cell) {
-        const Atom& more = atoms_[first + (rising ? cell : ranges - 1 - cell)];
-        Atom both{{feature, atoms_[run].choice.bins | more.choice.bins},
-                  atoms_[run].rows | more.rows};
+        const std::size_t more = first + (rising ? cell : ranges - 1 - cell);
+        Atom both{.choice = {feature, atoms_[run].choice.bins | atoms_[more].choice.bins},
+                  .rows = atoms_[run].rows | atoms_[more].rows,
+                  .halves = {{run, more}}};
         run = size();
         atoms_.push_back(std::move(both));
       }
@@ -176,7 +202,8 @@ class Atoms {
   const SegmentScore& score_;
   // With each kind padded to whole blocks.
   std::size_t rows_ = 0;
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> moves_;
+  // Where each kind starts, and the places of its rows.
+  std::vector<std::pair<std::size_t, Positions>> by_kind_;
   std::vector<Tile> tiles_;
   std::vector<Atom> atoms_;
 };
@@ -205,13 +232,8 @@ std::vector<SegmentCandidate> strongest(std::span<const Binned> features,
     parallel_for(found.size(), threads, [&](std::size_t task, unsigned) {
       check_interrupt();
       const auto left = std::span(level).subspan(task * kParentsPerTask);
-      std::vector<Conjunction> children =
+      found[task] =
           atoms.extended(left.first(std::min(left.size(), kParentsPerTask)), length, is_complete);
-      if (length + 1 < kMostConditions) {
-        found[task] = std::move(children);
-      } else if (!children.empty()) {
-        found[task] = {std::ranges::min(children, is_stronger)};
-      }
     });
     level.clear();
     for (const auto& children : found) level.insert(level.end(), children.begin(), children.end());
