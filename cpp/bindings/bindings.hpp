@@ -45,6 +45,8 @@ std::span<const T> span_of(const VectorIn<T>& array) {
   return {array.data(), array.size()};
 }
 
+using Gil = nb::gil_scoped_acquire;
+
 // Hands the values to NumPy without a copy. Needs the GIL.
 template <typename T>
 VectorOut<T> to_numpy(std::vector<T>&& values) {

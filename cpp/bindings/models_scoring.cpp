@@ -9,7 +9,6 @@
 namespace stillfair::python {
 namespace {
 
-using Gil = nb::gil_scoped_acquire;
 using SharedBatch = std::shared_ptr<const Batch>;
 
 // Of any items, or of None.

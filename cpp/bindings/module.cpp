@@ -28,7 +28,6 @@ nb::object normalised(const char* form, std::string_view text) {
 }
 
 void supply_host() {
-  using Gil = nb::gil_scoped_acquire;
   host().composed = [](std::string_view text) {
     const Gil gil;
     return nb::cast<std::string>(normalised("NFC", text));

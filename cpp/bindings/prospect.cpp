@@ -14,8 +14,6 @@ void bind_theory(nb::module_& module);
 
 namespace {
 
-using Gil = nb::gil_scoped_acquire;
-
 nb::list arrays_of(const Sample& sample) {
   nb::list arrays;
   for (const Feature& feature : sample.whole->features) {

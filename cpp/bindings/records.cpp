@@ -8,8 +8,8 @@ namespace stillfair::python {
 
 void bind_records(nb::module_& module) {
   module.def("is_of_one_test", [](const std::string& member) { return is_of_one_test(member); });
-  module.def("audit", &audit, Interruptible());
-  module.def("check", &check, Interruptible());
+  module.def("audit", nb::overload_cast<Request>(&audit), Interruptible());
+  module.def("check", nb::overload_cast<Request>(&check), Interruptible());
   module.def("verify", [](const Path& record, Request request, const nb::callable& reread) {
     const InterruptibleCall call;
     return verify(record, std::move(request), [&](const Json& reading) {

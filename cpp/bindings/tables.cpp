@@ -10,7 +10,6 @@
 namespace stillfair::python {
 namespace {
 
-using Gil = nb::gil_scoped_acquire;
 using SharedBatch = std::shared_ptr<const Batch>;
 
 // Each method is that of the same name in Python.

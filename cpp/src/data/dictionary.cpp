@@ -12,7 +12,7 @@
 namespace stillfair {
 namespace {
 
-constexpr std::size_t kTaskRows = std::size_t{1} << 15;
+constexpr std::size_t kCodedRows = std::size_t{1} << 15;
 constexpr int kCodeBits = 16;
 constexpr std::size_t kShortBytes = ViewTexts::kLongestInline;
 using ShortKey = CodeCache<2>::Key;
@@ -202,7 +202,7 @@ Code Dictionary::code_of(const std::string& value) {
 void Dictionary::encode(const Column& column, std::span<Code> codes, unsigned threads) {
   require(codes.size() == column.size, "Columns differ in length: ", codes.size(), " and ",
           column.size, " rows.");
-  const std::size_t tasks = (column.size + kTaskRows - 1) / kTaskRows;
+  const std::size_t tasks = (column.size + kCodedRows - 1) / kCodedRows;
   std::mutex mutex;
   const LookUp look_up = [&](std::size_t row) {
     const std::string value = text_at(column, row);
@@ -213,9 +213,10 @@ void Dictionary::encode(const Column& column, std::span<Code> codes, unsigned th
   if (column.dictionary && tasks <= 8) threads = 1;
   std::vector<Encoder> encoders(worker_count(threads, tasks), {column, codes.data(), look_up});
   parallel_for(tasks, threads, [&](std::size_t task, unsigned worker) {
-    const std::size_t stop = std::min(column.size, (task + 1) * kTaskRows);
-    std::visit([&](const auto& values) { encoders[worker].encode(values, task * kTaskRows, stop); },
-               column.values);
+    const std::size_t stop = std::min(column.size, (task + 1) * kCodedRows);
+    std::visit(
+        [&](const auto& values) { encoders[worker].encode(values, task * kCodedRows, stop); },
+        column.values);
   });
 }
 

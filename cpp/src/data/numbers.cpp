@@ -15,7 +15,7 @@ namespace stillfair {
 namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
-constexpr std::size_t kTaskRows = std::size_t{1} << 14;
+constexpr std::size_t kParsedRows = std::size_t{1} << 14;
 
 std::optional<double> parse_plain(std::string_view text) {
   double number = 0;
@@ -120,13 +120,13 @@ std::optional<double> parse_number(std::string_view text, char decimal_mark) {
 NumbersRead read_numbers(const Column& column, char decimal_mark, std::span<double> out,
                          unsigned threads) {
   require(out.size() == column.size, "The output does not match the column's length.");
-  std::vector<NumbersRead> reads((column.size + kTaskRows - 1) / kTaskRows);
+  std::vector<NumbersRead> reads((column.size + kParsedRows - 1) / kParsedRows);
   parallel_for(reads.size(), threads, [&](std::size_t task, unsigned) {
     NumbersRead read;
-    const std::size_t stop = std::min(column.size, (task + 1) * kTaskRows);
+    const std::size_t stop = std::min(column.size, (task + 1) * kParsedRows);
     std::visit(
         [&]<typename Values>(const Values values) {
-          for (std::size_t row = task * kTaskRows; row < stop; ++row) {
+          for (std::size_t row = task * kParsedRows; row < stop; ++row) {
             const std::size_t i = column.offset + row;
             if (!column.has_value(row)) {
               out[row] = kMissing;

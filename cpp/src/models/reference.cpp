@@ -81,17 +81,18 @@ double required_score(const Model& model, std::span<const double> row, std::size
 }
 
 std::vector<double> scores(const Model& model, const FeatureRows& rows, unsigned threads) {
-  constexpr std::size_t kTaskRows = 1024;
+  constexpr std::size_t kRowsAtOnce = 1024;
   require_features(model, rows);
   std::vector<double> result(rows.size());
-  parallel_for((rows.size() + kTaskRows - 1) / kTaskRows, threads, [&](std::size_t task, unsigned) {
-    std::vector<double> row(rows.features());
-    for (std::size_t at = task * kTaskRows; at < std::min(rows.size(), (task + 1) * kTaskRows);
-         ++at) {
-      rows.read_row(at, row);
-      result[at] = required_score(model, row, at);
-    }
-  });
+  parallel_for((rows.size() + kRowsAtOnce - 1) / kRowsAtOnce, threads,
+               [&](std::size_t task, unsigned) {
+                 std::vector<double> row(rows.features());
+                 for (std::size_t at = task * kRowsAtOnce;
+                      at < std::min(rows.size(), (task + 1) * kRowsAtOnce); ++at) {
+                   rows.read_row(at, row);
+                   result[at] = required_score(model, row, at);
+                 }
+               });
   return result;
 }
 

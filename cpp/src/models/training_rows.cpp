@@ -19,7 +19,7 @@ constexpr std::size_t kSizeRatio = 3;
 // Rows are hashed into buckets, to see whether they take only a few distinct values.
 constexpr std::size_t kBuckets = 1024;
 constexpr std::size_t kFewValues = 200;
-constexpr std::size_t kTaskRows = 1 << 14;
+constexpr std::size_t kWalkedRows = 1 << 14;
 
 // Two tests share the false alarms: of all the rows, and of those where the training rows stood.
 double needed_evidence() { return std::log(2 / TrainingRows::kFalseAlarm); }
@@ -120,12 +120,13 @@ TrainingRows::Counts TrainingRows::count(const FeatureRows& rows, std::size_t fi
   }
 
   const std::size_t nodes = trained_.size();
-  const std::size_t tasks = (counted + kTaskRows - 1) / kTaskRows;
+  const std::size_t tasks = (counted + kWalkedRows - 1) / kWalkedRows;
   std::vector<Counts> parts(std::max(worker_count(threads, tasks), 1U),
                             Counts(2 * nodes + kBuckets));
   parallel_for(tasks, threads, [&](std::size_t task, unsigned worker) {
     std::vector<double> row(tree_.features());
-    for (std::size_t at = task * kTaskRows; at < std::min(counted, (task + 1) * kTaskRows); ++at) {
+    for (std::size_t at = task * kWalkedRows; at < std::min(counted, (task + 1) * kWalkedRows);
+         ++at) {
       std::uint64_t hash = 0;
       for (const std::uint32_t feature : features_) {
         row[feature] = rows.at(at, feature);

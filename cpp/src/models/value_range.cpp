@@ -11,12 +11,12 @@ namespace stillfair {
 std::optional<FeatureCell> first_outside(const FeatureRows& rows, ValueRange range,
                                          unsigned threads) {
   using kernels::kBlockRows;
-  constexpr std::size_t kTaskRows = 64 * kBlockRows;
-  std::vector<std::optional<FeatureCell>> found((rows.size() + kTaskRows - 1) / kTaskRows);
+  constexpr std::size_t kRowsAtOnce = 64 * kBlockRows;
+  std::vector<std::optional<FeatureCell>> found((rows.size() + kRowsAtOnce - 1) / kRowsAtOnce);
   parallel_for(found.size(), threads, [&](std::size_t task, unsigned) {
-    const std::size_t end = std::min(rows.size(), (task + 1) * kTaskRows);
+    const std::size_t end = std::min(rows.size(), (task + 1) * kRowsAtOnce);
     alignas(64) double values[kBlockRows];
-    for (std::size_t first = task * kTaskRows; first < end && !found[task]; first += kBlockRows) {
+    for (std::size_t first = task * kRowsAtOnce; first < end && !found[task]; first += kBlockRows) {
       const std::size_t count = std::min(kBlockRows, end - first);
       for (std::size_t feature = 0; feature < rows.features(); ++feature) {
         rows.read_column(feature, first, std::span<double>(values, count));

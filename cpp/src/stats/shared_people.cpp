@@ -58,7 +58,7 @@ Term SharedSamples::term(double first, double second, double before_weight,
       return z;
     };
     constexpr Outcomes kAny = 0660;
-    Values values{{value({kAny, kAny}, 1), 0}, {value({kAny, kAny}, -1), 0}};
+    RowsByValue values{{value({kAny, kAny}, 1), 0}, {value({kAny, kAny}, -1), 0}};
     for (const People& each : in_both_) values[value(each.could_be, 1)] += each.count;
     Term::Case terms{condensed(values)};
     for (std::size_t at = 0; at < 2; ++at) {

@@ -16,7 +16,7 @@ namespace stillfair {
 namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
-constexpr std::size_t kFeatures = 4;
+constexpr std::size_t kTrainedFeatures = 4;
 constexpr Family kFamilies[] = {Family::linear, Family::mlp, Family::forest};
 
 // Two numbers on very different scales, a rare 0/1 column and a constant.
@@ -34,7 +34,7 @@ struct Table {
   }
 
   FeatureRows rows() const {
-    return FeatureRows::row_major(values.data(), labels.size(), kFeatures);
+    return FeatureRows::row_major(values.data(), labels.size(), kTrainedFeatures);
   }
 
   double accuracy(const Model& model) const {
@@ -63,8 +63,8 @@ TEST(Training, LogisticRegressionZeroesTheWeightedScoreEquations) {
   for (std::size_t row = 0; row < 1001; ++row) {
     const double slope = weights[row] * (1 / (1 + std::exp(-margins[row])) - table.labels[row]);
     slopes[0] += slope;
-    slopes[1] += slope * table.values[row * kFeatures];
-    slopes[2] += slope * table.values[row * kFeatures + 2];
+    slopes[1] += slope * table.values[row * kTrainedFeatures];
+    slopes[2] += slope * table.values[row * kTrainedFeatures + 2];
   }
   for (const double slope : slopes) EXPECT_NEAR(slope, 0, 0.05);
 }
@@ -112,8 +112,8 @@ TEST(Training, AForestSplitsOnSetsOfCategoriesAndOnMissingValues) {
   for (std::size_t row = 0; row < 3000; ++row) {
     const std::size_t code = random.below(301);
     const bool missing = random.uniform() < 0.2;
-    table.values[row * kFeatures + 3] = code == 300 ? kMissing : static_cast<double>(code);
-    if (missing) table.values[row * kFeatures] = kMissing;
+    table.values[row * kTrainedFeatures + 3] = code == 300 ? kMissing : static_cast<double>(code);
+    if (missing) table.values[row * kTrainedFeatures] = kMissing;
     table.labels.set(row, missing || code % 3 == 0);
   }
   const std::size_t categorical[] = {3};

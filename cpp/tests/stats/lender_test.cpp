@@ -5,22 +5,24 @@
 namespace stillfair::simulation {
 namespace {
 
-constexpr int kTrials = 600;
+constexpr int kLenderTrials = 600;
 
 void expect_within_delta(const Shares& wrong) {
-  EXPECT_LE(std::max(wrong.passed, wrong.failed), 0.05 + three_standard_errors(0.05, kTrials));
+  EXPECT_LE(std::max(wrong.passed, wrong.failed),
+            0.05 + three_standard_errors(0.05, kLenderTrials));
 }
 
 TEST(Lender, ARatiosChangeIsJudgedAtDelta) {
   const Shares wrong =
-      at_ratio_tolerance({kReference, falling(8000, 0.2, 0.0175)}, Rule::no_worse, kTrials);
+      at_ratio_tolerance({kReference, falling(8000, 0.2, 0.0175)}, Rule::no_worse, kLenderTrials);
   expect_within_delta(wrong);
   EXPECT_GT(wrong.passed, 0.01);
 }
 
 TEST(Lender, TheFloorIsJudgedAtDelta) {
   for (const bool named : {true, false}) {
-    const Shares wrong = at_floor({kReference, falling(3000, 0.28, 0)}, named, named, kTrials);
+    const Shares wrong =
+        at_floor({kReference, falling(3000, 0.28, 0)}, named, named, kLenderTrials);
     expect_within_delta(wrong);
     EXPECT_GT(wrong.passed, 0.01);
   }
@@ -29,7 +31,7 @@ TEST(Lender, TheFloorIsJudgedAtDelta) {
 TEST(Lender, SettledGroupsNeedNoCorrection) {
   const Population groups{kReference, falling(20'000, 0.3, 0), falling(9000, 0.3, 0.02),
                           falling(50, 0.3, 0)};
-  const double wrong = wrongly_settled(groups, 2, Rule::no_worse, kTrials);
+  const double wrong = wrongly_settled(groups, 2, Rule::no_worse, kLenderTrials);
   expect_within_delta({wrong});
   EXPECT_GT(wrong, 0.01);
 }
@@ -37,7 +39,8 @@ TEST(Lender, SettledGroupsNeedNoCorrection) {
 TEST(Lender, AMarginHoldsOnTheAuditsOwnRowsAndOnOthers) {
   for (const bool own_rows : {true, false}) {
     expect_within_delta(by_margin({kReference, falling(800, 0.3, 0)}, 0.047,
-                                  {.rule = Rule::no_worse, .by_margin = true}, own_rows, kTrials));
+                                  {.rule = Rule::no_worse, .by_margin = true}, own_rows,
+                                  kLenderTrials));
   }
 }
 

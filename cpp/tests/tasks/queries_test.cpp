@@ -56,7 +56,7 @@ TEST(Condensed, KeepsTheEndsAndMomentsAndNeverRaisesABettingFactor) {
   for (int run = 0; run < 200; ++run) {
     Random random(1, run);
     const double far = std::exp(random.uniform(0, 9));
-    Values values{{-far, 0}, {far / 2, run % 2}, {0, 1e5}};
+    RowsByValue values{{-far, 0}, {far / 2, run % 2}, {0, 1e5}};
     for (int added = 0; added < run % 30; ++added) {
       values[random.uniform(-1, 0.5) * (added % 3 ? 1 : far)] = 1 + double(random.below(50));
     }

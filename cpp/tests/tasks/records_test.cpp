@@ -12,9 +12,9 @@ namespace {
 
 // One batch of 900 rows, as an Arrow stream. Half of each group is selected, and the update turns
 // down everyone in group 1.
-class Applicants {
+class Lending {
  public:
-  Applicants() {
+  Lending() {
     for (std::size_t row = 0; row < kRows; ++row) {
       values[0][row] = static_cast<std::int8_t>(row % 3 == 0);
       values[1][row] = static_cast<std::int8_t>(row % 2);
@@ -46,13 +46,13 @@ class Applicants {
     part->release = nullptr;
   }
   static int schema(ArrowArrayStream* stream, ArrowSchema* out) {
-    auto& self = *static_cast<Applicants*>(stream->private_data);
+    auto& self = *static_cast<Lending*>(stream->private_data);
     *out = {
         .format = "+s", .n_children = 3, .children = self.field_list_.data(), .release = release};
     return 0;
   }
   static int next(ArrowArrayStream* stream, ArrowArray* out) {
-    auto& self = *static_cast<Applicants*>(stream->private_data);
+    auto& self = *static_cast<Lending*>(stream->private_data);
     *out = {.length = kRows,
             .n_buffers = 1,
             .n_children = 3,
@@ -88,7 +88,7 @@ class Records : public InScratchFolder {
             .force = true};
   }
 
-  Applicants rows;
+  Lending rows;
 };
 
 TEST_F(Records, FollowFromTheirRowsAndFromNoOthers) {

@@ -3,7 +3,7 @@
 namespace stillfair {
 namespace {
 
-constexpr std::string_view kTreeOptions =
+constexpr std::string_view kXgboostTreeOptions =
     " base_weights categories categories_nodes categories_segments categories_sizes default_left "
     "id leaf_child_counts left_children loss_changes parents right_children split_conditions "
     "split_indices split_type sum_hessian tree_param ";
@@ -165,7 +165,7 @@ class XGBoost final : public Imported {
                   " base_score boost_from_average num_class num_feature num_target ");
     require_known(saved.forest->children, &Document::key,
                   " cats gbtree_model_param iteration_indptr tree_info trees ");
-    require_known(saved.trees[0].children, &Document::key, kTreeOptions);
+    require_known(saved.trees[0].children, &Document::key, kXgboostTreeOptions);
     if (saved.shape["base_score"].text().find(',') != std::string::npos) {
       throw Untranslatable("it has several outputs");
     }

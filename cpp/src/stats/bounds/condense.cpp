@@ -63,7 +63,7 @@ struct GaussRule {
   }
 };
 
-Term term_of(const Values& values) {
+Term term_of(const RowsByValue& values) {
   Term term;
   for (const auto& [z, rows] : values) term.add(z, Cell::of(rows));
   return term;
@@ -71,13 +71,13 @@ Term term_of(const Values& values) {
 
 }  // namespace
 
-Term condensed(const Values& values) {
+Term condensed(const RowsByValue& values) {
   const double lowest = values.begin()->first;
   const double highest = values.rbegin()->first;
   const double range = highest - lowest;
   // A value within rounding of an end counts as that end.
   constexpr double kEdge = 1e-9;
-  Values result{{lowest, 0}, {highest, 0}};
+  RowsByValue result{{lowest, 0}, {highest, 0}};
   for (const auto& [z, rows] : values) {
     if (rows > 0) result[z] = rows;
   }

@@ -84,6 +84,9 @@ Bits taken(const Bits& bits, const Positions& rows) {
 Feature read_numbers(const Batches& batches, const std::string& name) {
   Feature feature{.name = name};
   std::vector<double>& numbers = feature.numbers;
+  std::size_t rows = 0;
+  for (const auto& batch : batches) rows += batch->rows;
+  numbers.reserve(rows);
   try {
     for (const auto& batch : batches) {
       const Numbers part = batch->known_numbers(name);

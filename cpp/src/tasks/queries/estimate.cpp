@@ -13,7 +13,7 @@ namespace stillfair {
 namespace {
 
 // By [the other model's decision][the black box's].
-using Table = std::array<std::array<double, 2>, 2>;
+using TwoByTwo = std::array<std::array<double, 2>, 2>;
 
 // A band's rows by the other model's decision, and its sample by both.
 struct Counted {
@@ -22,9 +22,9 @@ struct Counted {
   double draws = 0;
   double chance = 0;
   std::array<double, 2> all{};
-  Table sampled{};
+  TwoByTwo sampled{};
   // What a row adds to the mean.
-  Table value{};
+  TwoByTwo value{};
 
   double guess(std::size_t other) const {
     return std::lerp(value[other][0], value[other][1], chance);
@@ -52,7 +52,7 @@ void for_each_way(std::size_t others, Visit visit) {
 }
 
 // A value for each draw: the guessed mean, plus the draw's surprise times the rows it stands for.
-Values pool_values(std::span<const Counted> bands, double rows, std::size_t others) {
+RowsByValue pool_values(std::span<const Counted> bands, double rows, std::size_t others) {
   double guessed = 0;
   double draws = 0;
   for (const Counted& band : bands) {
@@ -64,7 +64,7 @@ Values pool_values(std::span<const Counted> bands, double rows, std::size_t othe
     draws += known ? 0 : band.draws;
   }
   if (draws == 0) return {{guessed / rows, rows}};
-  Values values;
+  RowsByValue values;
   for (const Counted& band : bands) {
     if (band.draws == band.rows) continue;
     const double weight = draws * band.rows / band.draws;
@@ -79,8 +79,8 @@ Values pool_values(std::span<const Counted> bands, double rows, std::size_t othe
 
 // A value for each row of the pool: its guess, plus its surprise over its chance of being drawn.
 // So the pool's own sampling error is in the spread, and a census gives the counted rate's term.
-Values population_values(std::span<const Counted> bands, std::size_t others) {
-  Values values;
+RowsByValue population_values(std::span<const Counted> bands, std::size_t others) {
+  RowsByValue values;
   for (const Counted& band : bands) {
     const double weight = band.rows / band.draws;
     for_each_way(others, [&](auto other, auto answer) {
