@@ -1,6 +1,7 @@
 #include "base/packed.hpp"
 #include "bindings.hpp"
 #include "models.hpp"
+#include "stats/reading.hpp"
 #include "tasks/scan_part.hpp"
 
 namespace stillfair::python {
@@ -25,7 +26,7 @@ void bind_spark(nb::module_& module) {
     const std::unique_ptr<Table> table = table_from(opened);
     const std::string part = [&] {
       const InterruptibleCall call;
-      return scan_part(*table, inputs, unpack<Texts>(bytes));
+      return scan_part(*table, with_measures(inputs), unpack<Texts>(bytes));
     }();
     return nb::bytes(part.data(), part.size());
   });

@@ -61,16 +61,17 @@ class BothSamples : public Observer {
 };
 
 Texts missing_decision_notes(const Scanned& scanned, const Inputs& inputs) {
+  const char* output = inputs.decisions.reading.numbers ? "number" : "decision";
   for (std::size_t at = 0; at < scanned.decisions.size(); ++at) {
     const Seen& seen = scanned.decisions[at];
     if (seen.missing == 0 || inputs.spec.drop_missing) continue;
-    refuse(quote(inputs.decisions.sources[at].name), " has no decision in ",
+    refuse(quote(inputs.decisions.sources[at].name), " has no ", output, " in ",
            counted(seen.missing, "row"), ", first in ", seen.first_missing,
            ". Fill them in, or go on without them with `drop_missing`.");
   }
   Texts notes;
   if (scanned.dropped > 0) {
-    notes.push_back(note("Dropped ", counted(scanned.dropped, "row"), " with no decision."));
+    notes.push_back(note("Dropped ", counted(scanned.dropped, "row"), " with no ", output, "."));
   }
   if (scanned.partly_decided > 0) {
     notes.push_back(note("Only some of the models decided ", counted(scanned.partly_decided, "row"),
@@ -160,6 +161,7 @@ Counts counts_of(const Scanned& scanned, const Inputs& inputs) {
     require_no_codes(spec.bins[at].first, scanned.binned[at]);
   }
   if (spec.truth) {
+    require_no_codes(spec.truth->name, scanned.truth);
     notes += label_notes(spec.truth->name, scanned.truth, spec.truth_positive, "truth_positive");
   }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "counts/label_rules.hpp"
+#include "counts/truth_reader.hpp"
 #include "data/numbers.hpp"
 
 namespace stillfair {
@@ -71,7 +72,9 @@ Texts Decisions::notes(std::span<const Seen> seen, std::span<const double> cutof
   const Seen* audited = nullptr;
   for (std::size_t at = 0; at < sources.size(); ++at) {
     const DecisionSource& source = sources[at];
-    if (source.threshold) {
+    if (source.threshold == kNoThreshold) {
+      require_no_codes(source.name, seen[at]);
+    } else if (source.threshold) {
       all += score_notes(source.name, seen[at], cutoffs.empty() ? *source.threshold : cutoffs[at],
                          at > 0 ? "update_threshold" : "threshold");
     } else if (source.has_labels && audited == nullptr) {
@@ -120,6 +123,7 @@ std::vector<Decided> DecisionReader::read(const Batch& batch, std::span<Seen> se
   for (std::size_t at = 0; at < sources.size() && decisions_.are_ranked; ++at) {
     Decided& own = decided[at];
     if (!sources[at].column) own = decided_at(own.scores, sources[at].threshold.value_or(0));
+    if (decisions_.reading.numbers) require_finite(own, sources[at].name, batch);
     for (const ScoreRange range : sources[at].near)
       own.near.push_back(scored_within(own.scores, range));
   }

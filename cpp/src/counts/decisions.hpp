@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <stillfair/request.hpp>
 
+#include "counts/amount.hpp"
 #include "counts/labels.hpp"
 
 namespace stillfair {
@@ -52,6 +53,7 @@ struct Decisions {
 
   // Whether every source gives its scores, and the reader applies the thresholds.
   bool are_ranked = false;
+  Reading reading;
 
   Texts names() const;
   std::vector<ColumnName> columns() const;

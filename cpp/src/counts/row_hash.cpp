@@ -49,7 +49,12 @@ RowHash::RowHash(const Inputs& inputs)
     : id_(inputs.spec.id),
       tells_people_apart_(id_ || !inputs.decisions.sources[0].column),
       threads_(inputs.threads),
-      sums_(2 * (kFlips + inputs.decisions.sources.size() - 1)) {
+      sums_(2 * (kFlips + inputs.decisions.sources.size() - 1)),
+      has_true_numbers_(inputs.decisions.reading.true_numbers) {
+  for (const DecisionSource& source : inputs.decisions.sources) {
+    is_computed_.push_back(!source.column);
+  }
+  if (inputs.decisions.reading.numbers) of_numbers_.resize(2 * (is_computed_.size() + 1));
   const DecisionSource& audited = inputs.decisions.sources[0];
   // The median is not known while the rows are read, so no threshold marks them as scores.
   const bool has_labels = audited.column && !audited.threshold && !inputs.spec.above_median;
@@ -94,6 +99,7 @@ void RowHash::see(const ReadRows& read) {
       all.coded.back().keys.push_back(field(spells_missing(key) ? "" : key));
     }
   }
+  if (!of_numbers_.empty()) add_numbers(rows, by_id_.empty() ? all : person);
   const Bits nothing(batch.rows);
   for (const Bits* set : {rows.truth, rows.truth_missing, read.incomplete}) {
     all.subsets.push_back(set != nullptr ? set : &nothing);
@@ -107,20 +113,47 @@ void RowHash::see(const ReadRows& read) {
   if (!by_id_.empty()) add(by_id_, sum_row_digests(person, threads_));
 }
 
-std::string RowHash::state() const { return packed(sums_, by_id_); }
+void RowHash::add_numbers(const Rows& rows, RowsToHash person) {
+  person.values.emplace_back();
+  for (std::size_t at = 0; at < rows.outputs.size() + (has_true_numbers_ ? 1 : 0); ++at) {
+    const bool is_true = at == rows.outputs.size();
+    Numbers numbers = is_true ? *rows.true_outputs : *rows.outputs[at];
+    // The last digits of a model's number may differ between machines.
+    if (!is_true && is_computed_[at]) {
+      numbers = std::visit(
+          [](auto all) { return Numbers::of(std::vector<float>(all.begin(), all.end())); },
+          numbers.values);
+    }
+    person.values.back() = numbers.column();
+    add(std::span(of_numbers_).subspan(2 * at, 2), sum_row_digests(person, threads_));
+  }
+}
+
+std::vector<DigestSum> RowHash::with_numbers(std::span<const DigestSum> sums,
+                                             std::size_t place) const {
+  std::vector all(sums.begin(), sums.end());
+  if (!of_numbers_.empty())
+    all.insert(all.end(), {of_numbers_[2 * place], of_numbers_[2 * place + 1]});
+  return all;
+}
+
+std::string RowHash::state() const { return packed(sums_, by_id_, of_numbers_); }
 
 void RowHash::absorb(std::string_view state) {
   add(sums_, unpack<std::vector<DigestSum>>(state));
   add(by_id_, unpack<std::vector<DigestSum>>(state));
+  add(of_numbers_, unpack<std::vector<DigestSum>>(state));
 }
 
 std::span<const DigestSum> RowHash::sample_sums() const {
   return std::span(by_id_.empty() ? sums_ : by_id_).first(2);
 }
 
-std::string RowHash::rows() const { return hash_of(std::span(sums_).first(2UL * kFlips)); }
+std::string RowHash::rows() const {
+  return hash_of(with_numbers(std::span(sums_).first(2UL * kFlips), is_computed_.size()));
+}
 
-std::string RowHash::sample() const { return hash_of(sample_sums()); }
+std::string RowHash::sample() const { return hash_of(with_numbers(sample_sums(), 0)); }
 
 std::optional<std::string> RowHash::people() const {
   std::vector both(1, sample_sums()[0]);
@@ -133,7 +166,7 @@ std::string RowHash::decisions(std::size_t model, std::span<const std::uint64_t>
   for (const std::size_t set : {std::size_t{kAll}, std::size_t{kIncomplete}, kFlips + model - 1}) {
     if (model > 0 || sums.size() < 4) sums.insert(sums.end(), {sums_[2 * set], sums_[2 * set + 1]});
   }
-  return hash_of(sums, cell_rows);
+  return hash_of(with_numbers(sums, model), cell_rows);
 }
 
 }  // namespace stillfair

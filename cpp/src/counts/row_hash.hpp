@@ -29,6 +29,9 @@ class RowHash : public Observer {
 
  private:
   std::span<const DigestSum> sample_sums() const;
+  void add_numbers(const Rows& rows, RowsToHash person);
+  // These sums and then, if numbers are read, those of a model's. The truth's follow the models'.
+  std::vector<DigestSum> with_numbers(std::span<const DigestSum> sums, std::size_t place) const;
 
   std::optional<ColumnName> labels_;
   std::vector<ColumnName> binned_;
@@ -40,6 +43,11 @@ class RowHash : public Observer {
   std::vector<DigestSum> sums_;
   // An id stays the same person under another model's scores or labels.
   std::vector<DigestSum> by_id_;
+  // For a measure of numbers: two for each model's, and two for the true ones.
+  std::vector<DigestSum> of_numbers_;
+  // Whether each model's numbers were computed, and not read.
+  std::vector<bool> is_computed_;
+  bool has_true_numbers_;
   Texts group_keys_;
 };
 

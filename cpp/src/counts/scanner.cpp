@@ -8,6 +8,7 @@
 #include "counts/group_reader.hpp"
 #include "counts/reducer.hpp"
 #include "counts/top.hpp"
+#include "counts/truth_reader.hpp"
 #include "data/names.hpp"
 #include "data/numbers.hpp"
 
@@ -70,8 +71,8 @@ Scanned scan_here(Table& table, const Inputs& inputs, const Observers& observers
   Scanned scanned = Scanned::none(inputs);
   DecisionReader decisions(inputs.decisions, inputs.threads);
   GroupReader groups(inputs);
-  LabelReader truths(spec.truth.value_or(""), spec.truth_positive, "truth_positive",
-                     inputs.threads);
+  TruthReader truths(inputs);
+  const Reading& reading = inputs.decisions.reading;
   const std::unique_ptr<Reducer> reducer = reducer_for(inputs);
 
   while (const std::shared_ptr<const Batch> batch = table.next()) {
@@ -79,12 +80,16 @@ Scanned scan_here(Table& table, const Inputs& inputs, const Observers& observers
     std::vector<Decided> decided = decisions.read(*batch, scanned.decisions);
     const std::span<const Code> group = groups.read(*batch, scanned);
     const Gaps gaps = gaps_in(*batch, decided, group, spec, scanned);
-    const Decided truth = spec.truth ? truths.read(*batch, scanned.truth) : Decided();
+    const Decided truth = truths.read(*batch, scanned.truth);
     if (spec.radius) decided = decisions.worst_cases(*batch, truth);
 
     Rows rows = rows_of(group, scanned.spelled.size(), decided, spec.truth ? &truth : nullptr,
                         gaps.incomplete || spec.radius);
     rows.dropped = pointer_to(gaps.dropped);
+    for (const Decided& each : decided) {
+      if (reading.numbers) rows.outputs.push_back(&each.scores);
+    }
+    if (reading.true_numbers) rows.true_outputs = &truth.scores;
     const Numbers count = amounts_in(
         *batch, spec.count, rows.dropped, first_bad_count,
         "Each count must be a whole number, 0 or more. For sampling weights use `weight`.");
@@ -118,7 +123,9 @@ Wanted Inputs::wanted() const {
   std::ranges::copy(more_columns, std::back_inserter(columns));
   std::set<ColumnName> taken;
   std::erase_if(columns, [&](const ColumnName& name) { return !taken.insert(name).second; });
-  return {columns, spec.missing.value_or(Texts()), batch_rows(decisions.sources.size()), threads};
+  // A number takes the room of 64 decisions.
+  const std::size_t held = decisions.sources.size() * (decisions.reading.numbers ? 64 : 1);
+  return {columns, spec.missing.value_or(Texts()), batch_rows(held), threads};
 }
 
 Rows rows_of(std::span<const Code> group, std::size_t groups, std::span<const Decided> decided,

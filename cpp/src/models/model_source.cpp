@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "data/names.hpp"
 #include "models/reference.hpp"
+#include "stats/reading.hpp"
 
 namespace stillfair {
 namespace {
@@ -35,9 +36,10 @@ std::shared_ptr<const ModelTerms> ModelTerms::of(const Request& request,
                                                  const ModelOptions& options) {
   const Spec& spec = request.spec;
   const bool has_no_codes = spec.missing && std::ranges::count(*spec.missing, "none") > 0;
+  const bool ranked = spec.top || reading_of(spec).numbers;
   return std::make_shared<ModelTerms>(ModelTerms{spec.features, spec.categorical, spec.positive,
                                                  spec.seed, has_no_codes, spec.radius,
-                                                 request.threads, options, spec.top.has_value()});
+                                                 request.threads, options, ranked});
 }
 
 GivenModel GivenModel::of(const Source& source, std::shared_ptr<HostModels> host) {

@@ -17,7 +17,7 @@ struct ModelTerms {
   std::optional<double> radius;
   unsigned threads = 0;
   ModelOptions options;
-  // Whether they give their scores, for `top`.
+  // Whether they give their scores, for `top` or a measure of numbers.
   bool ranked = false;
 
   static std::shared_ptr<const ModelTerms> of(const Request& request, const ModelOptions& options);

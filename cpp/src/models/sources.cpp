@@ -5,6 +5,7 @@
 
 #include "base/packed.hpp"
 #include "models/runner.hpp"
+#include "stats/reading.hpp"
 
 namespace stillfair {
 namespace {
@@ -32,6 +33,11 @@ void add_source(Decisions& decisions, const Source& source, const Request& reque
   add_model(decisions,
             std::make_shared<ModelSource>(name, GivenModel::of(source, request.host_models), terms,
                                           threshold_for));
+  if (!decisions.reading.numbers || !decisions.reading.decisions) return;
+  DecisionSource& added = decisions.sources.back();
+  added.threshold = threshold_for(*added.model);
+  require(added.threshold.has_value(), "The model ", quote(name),
+          " has a cut-off of its own. Beside a metric of numbers, give `update_threshold`.");
 }
 
 void require_fitting_top(const Spec& spec) {
@@ -68,7 +74,8 @@ Decisions decisions_of(const Request& request, const ModelOptions& options) {
   const Spec& spec = request.spec;
   if (spec.top) require_fitting_top(spec);
   const auto terms = ModelTerms::of(request, options);
-  Decisions decisions{.positive = spec.positive, .are_ranked = terms->ranked};
+  const Reading reading = reading_of(spec);
+  Decisions decisions{.positive = spec.positive, .are_ranked = terms->ranked, .reading = reading};
   add_source(decisions, *request.decision, request, terms, spec.threshold, false);
   require(request.updates.size() <= kMaxUpdates, with_commas(request.updates.size()),
           " updates are more than the limit of ", with_commas(kMaxUpdates),
@@ -80,10 +87,14 @@ Decisions decisions_of(const Request& request, const ModelOptions& options) {
   }
   for (DecisionSource& source : decisions.sources) {
     if (spec.top) source.threshold = NAN;
+    if (!reading.decisions) source.threshold = kNoThreshold;
   }
+  const bool has_model =
+      std::ranges::any_of(decisions.sources, [](auto& each) { return !each.column; });
+  require(spec.positive.empty() || reading.decisions || has_model,
+          "`positive` names a label, and this `metric` reads numbers. Leave it out.");
   // For a model, `positive` says whose probability meets the threshold.
-  require(spec.positive.empty() || !(spec.threshold || spec.top) ||
-              std::ranges::any_of(decisions.sources, [](auto& each) { return !each.column; }),
+  require(spec.positive.empty() || !(spec.threshold || spec.top) || has_model,
           "Give `positive` for labels or ", option(spec.top ? "top" : "threshold"),
           " for scores, not both.");
   add_runner(decisions, terms);
@@ -92,9 +103,9 @@ Decisions decisions_of(const Request& request, const ModelOptions& options) {
 
 SentDecisions sent(const Decisions& decisions) {
   const auto* maker = decisions.runner.target<RunnerMaker>();
-  SentDecisions all{packed(decisions.positive, maker != nullptr
-                                                   ? *maker->terms
-                                                   : ModelTerms{.ranked = decisions.are_ranked})};
+  SentDecisions all{
+      packed(decisions.positive, decisions.reading,
+             maker != nullptr ? *maker->terms : ModelTerms{.ranked = decisions.are_ranked})};
   for (const DecisionSource& source : decisions.sources) {
     SentSource one{source.name, source.threshold, source.column, source.near};
     if (source.model) {
@@ -115,7 +126,7 @@ SentDecisions sent(const Decisions& decisions) {
 
 Decisions received(const SentDecisions& sent) {
   std::string_view bytes = sent.packed;
-  Decisions decisions{.positive = unpack<Texts>(bytes)};
+  Decisions decisions{.positive = unpack<Texts>(bytes), .reading = unpack<Reading>(bytes)};
   const auto terms = std::make_shared<const ModelTerms>(unpack<ModelTerms>(bytes));
   decisions.are_ranked = terms->ranked;
   for (std::size_t objects = 0; !bytes.empty();) {

@@ -103,10 +103,14 @@ std::optional<bool> agree_as_policy(Name name, const Spec& given, const Spec& st
   };
   if (name == "rule") return same(&Spec::rule, &Policy::rule);
   if (name == "bound") return same(&Spec::bound, &Policy::method);
-  if (name == "epsilon") return same(&Spec::epsilon, &Policy::epsilon);
+  if (name == "epsilon") return given.epsilon == stored.epsilon;
   if (name == "delta") return same(&Spec::delta, &Policy::delta);
   if (name == "missing_truth") return same(&Spec::missing_truth, &Policy::missing_truth);
-  if (name == "scale") return same(&Spec::scale, &Policy::scale);
+  if (name == "scale") {
+    return same(&Spec::scale, [](const Policy& policy) {
+      return std::pair(policy.scale, policy.properties[0].in_sd);
+    });
+  }
   if (name == "small_groups") return same(&Spec::small_groups, &Policy::by_margin);
   if (name != "metrics") return {};
   return same(&Spec::metrics, [](const Policy& policy) {

@@ -7,32 +7,41 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "stats/estimators.hpp"
 #include "stats/pairs.hpp"
 #include "stats/shared_people.hpp"
 
 namespace stillfair {
 namespace {
 
+// The least and the most that a measure can be.
+std::pair<double, double> ends_of(const Term& term) {
+  return term.estimator() != nullptr ? std::pair(term.lowest(), term.highest())
+                                     : std::pair(0.0, 1.0);
+}
+
 // An estimated rate may stray past 0 or 1, or miss 0 by a rounding error. A counted one cannot.
 double rate_in(const Term& term) {
   const double mean = term.mean();
+  if (term.estimator() != nullptr) return mean;
   return mean < (term.lowest() < 0 ? 1e-10 : 0) ? 0 : std::min(mean, 1.0);
 }
 
 // The rates of one stratum's groups, all defined.
 class Stratum {
  public:
-  Stratum(std::vector<Term> rates, const Bound& bound, double side_error)
+  Stratum(std::vector<Term> rates, const Bound& bound, double side_error, bool has_ratios)
       : rates_(std::move(rates)), search_{bound}, side_error_(side_error) {
     for (const Term& rate : rates_) {
       lowest_ = std::min(lowest_, rate_in(rate));
       highest_ = std::max(highest_, rate_in(rate));
     }
-    tops_ = each_upper(side_error / 2);
+    has_ratios_ = has_ratios && highest_ > 0;
+    if (has_ratios_) tops_ = each_upper(side_error / 2);
   }
 
   std::size_t size() const { return rates_.size(); }
-  bool has_positives() const { return highest_ > 0; }
+  bool has_ratios() const { return has_ratios_; }
   bool is_guess() const { return std::ranges::any_of(rates_, &Term::is_guess); }
 
   // The bound on a maximum from above, or a minimum from below, needs no correction: the true
@@ -43,7 +52,7 @@ class Stratum {
   }
 
   Interval ratio(double pairs) const {
-    if (!has_positives()) return {};
+    if (!has_ratios_) return {};
     const double error = side_error_ / pairs;
     const Rivals bottoms = each_bottom(error);
     Interval ratio{lowest_ / highest_, 1, 1};
@@ -56,7 +65,7 @@ class Stratum {
 
   std::vector<Interval> impact_ratios(unsigned threads) const {
     std::vector<Interval> ratios(size());
-    if (!has_positives()) return ratios;
+    if (!has_ratios_) return ratios;
     const double error = side_error_ / static_cast<double>(size() - 1);
     const Rivals bottoms = each_bottom(error);
     const double highest = is_guess() ? kUndefined : highest_;
@@ -137,7 +146,8 @@ class Stratum {
   PairSearch search_;
   double side_error_;
   double lowest_ = kInfinity;
-  double highest_ = 0;
+  double highest_ = -kInfinity;
+  bool has_ratios_ = false;
   Rivals tops_;
 };
 
@@ -145,16 +155,17 @@ GroupAudit audit_rate(const RateEvidence& evidence, const Bound& bound, double d
   Interval rate = bound.interval(std::array{evidence.term}, delta);
   if (!std::isnan(rate.estimate)) {
     rate.estimate = rate_in(evidence.term);
-    rate.low = std::clamp(rate.low, 0.0, rate.estimate);
-    rate.high = std::clamp(rate.high, rate.estimate, 1.0);
+    const auto [least, most] = ends_of(evidence.term);
+    rate.low = std::clamp(rate.low, least, rate.estimate);
+    rate.high = std::clamp(rate.high, rate.estimate, most);
   }
   return {.counts = evidence.counts, .rate = rate};
 }
 
 void compare_with_reference(GroupAudit& group, const Term& own, const Term& other,
-                            const Bound& bound, double delta) {
+                            const Bound& bound, double delta, bool has_ratios) {
   group.reference_difference = bound.interval(std::array{own, -other}, delta);
-  if (!std::isnan(own.mean()) && rate_in(other) > 0) {
+  if (has_ratios && !std::isnan(own.mean()) && rate_in(other) > 0) {
     const bool is_guess = own.is_guess() || other.is_guess();
     group.reference_ratio = {is_guess ? kUndefined : rate_in(own) / rate_in(other),
                              bound.lower_ratio(own, other, delta / 2),
@@ -175,15 +186,15 @@ Disparity worst_of(const std::vector<Stratum>& strata) {
       worst.ratio.*side = std::fmin(worst.ratio.*side, ratio.*side);
     }
   }
-  if (!std::ranges::all_of(strata, &Stratum::has_positives)) worst.ratio = {};
+  if (!std::ranges::all_of(strata, &Stratum::has_ratios)) worst.ratio = {};
   if (std::ranges::any_of(strata, &Stratum::is_guess)) {
     worst.gap.estimate = worst.ratio.estimate = kUndefined;
   }
   return worst;
 }
 
-void compare_groups(PropertyAudit& result, std::span<const RateEvidence> evidence,
-                    const Strata& strata, const Bound& bound, double delta, unsigned threads) {
+void compare_groups(PropertyAudit& result, const PropertyEvidence& evidence, const Strata& strata,
+                    const Bound& bound, double delta, unsigned threads) {
   std::vector<Stratum> compared;
   bool all_defined = true;
   for (std::size_t index = 0; index < strata.size(); ++index) {
@@ -192,12 +203,13 @@ void compare_groups(PropertyAudit& result, std::span<const RateEvidence> evidenc
     std::ranges::sort(groups);
     std::vector<Term> rates;
     rates.reserve(groups.size());
-    for (const std::size_t group : groups) rates.push_back(evidence[group].term);
+    for (const std::size_t group : groups) rates.push_back(evidence.groups[group].term);
     if (std::ranges::any_of(rates, [](const Term& rate) { return std::isnan(rate.mean()); })) {
       all_defined = false;
       continue;
     }
-    const Stratum& stratum = compared.emplace_back(std::move(rates), bound, delta / 2);
+    const Stratum& stratum =
+        compared.emplace_back(std::move(rates), bound, delta / 2, evidence.has_ratios);
     result.strata[index] = worst_of({stratum});
     const std::vector<Interval> ratios = stratum.impact_ratios(threads);
     for (std::size_t i = 0; i < groups.size(); ++i)
@@ -243,16 +255,17 @@ PropertyAudit audit_rates(const PropertyEvidence& evidence, const Strata& strata
   result.strata.resize(strata.size());
   if (!evidence.between_groups) return result;
 
-  compare_groups(result, groups, strata, bound, delta, options.threads);
+  compare_groups(result, evidence, strata, bound, delta, options.threads);
   for (std::size_t group = 0; group < options.references.size(); ++group) {
     const std::optional<std::size_t> reference = options.references[group];
     if (!reference) continue;
     GroupAudit& own = result.groups[group];
     if (*reference != group) {
-      compare_with_reference(own, groups[group].term, groups.at(*reference).term, bound, delta);
+      compare_with_reference(own, groups[group].term, groups.at(*reference).term, bound, delta,
+                             evidence.has_ratios);
     } else if (!std::isnan(own.rate.high)) {
       own.reference_difference = {0, 0, 0};
-      if (rate_in(groups[group].term) > 0) own.reference_ratio = {1, 1, 1};
+      if (evidence.has_ratios && rate_in(groups[group].term) > 0) own.reference_ratio = {1, 1, 1};
     }
   }
   return result;
@@ -266,10 +279,11 @@ std::vector<PropertyAudit> audit(const Tally& tally, const Strata& strata, const
 
   std::vector<PropertyAudit> results;
   for (const Property& property : policy.properties) {
-    PropertyEvidence evidence{.between_groups = property.between_groups};
+    PropertyEvidence evidence{.between_groups = property.between_groups,
+                              .has_ratios = has_ratios(tally, property)};
     Transitions overall;
     for (std::size_t group = 0; group < tally.groups(); ++group) {
-      const Transitions counts = transitions_of(tally, property, group);
+      const Transitions counts = transitions_of(tally, property.in_own_units(), group);
       evidence.groups.push_back(counted_rate(counts));
       overall += counts;
     }

@@ -51,6 +51,7 @@ struct PropertyEvidence {
   std::vector<RateEvidence> groups;
   RateEvidence overall;
   bool between_groups = true;
+  bool has_ratios = true;
 };
 
 // One property's audit, from rates that may be estimates, as in an audit with few queries.

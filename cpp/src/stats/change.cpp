@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "stats/estimators.hpp"
+
 namespace stillfair {
 
 Comparison Comparison::of(const Tally& tally, const Policy& policy, const Compared& compared,
                           std::optional<std::size_t> update) {
   const Property& property = policy.properties[compared.property];
-  Comparison result{.paired = property.is_paired(), .reference = compared.reference};
+  Comparison result{.paired = property.is_paired(),
+                    .reference = compared.reference,
+                    .has_ratios = stillfair::has_ratios(tally, property)};
   result.groups.reserve(compared.groups.size());
   for (const std::size_t group : compared.groups) {
     result.groups.push_back(transitions_of(tally, property, group, update));

@@ -15,6 +15,7 @@ struct Comparison {
   std::vector<Transitions> groups;
   bool paired = true;
   std::size_t reference = 0;
+  bool has_ratios = true;
 
   // With no update, the audited model stands for it too.
   static Comparison of(const Tally& tally, const Policy& policy, const Compared& compared,
@@ -35,6 +36,7 @@ class CountedEvidence : public SampleEvidence {
   }
   double rate(Of of, std::size_t group) const override;
   bool has_unknowns() const override;
+  bool has_ratios() const override { return comparison_.has_ratios; }
 
  protected:
   std::vector<std::size_t> distinct_groups(bool reversed) const override;

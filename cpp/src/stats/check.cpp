@@ -23,13 +23,13 @@ void take_largest(Interval& largest, const Interval& part) {
              larger(largest.high, part.high)};
 }
 
-constexpr Interval kNothingYet{-2, kUndefined, -2};  // no change is below -1
+constexpr Interval kNothingYet{-kInfinity, kUndefined, -kInfinity};
 
 void describe(PropertyChange& result, const SampleEvidence& evidence,
               std::span<const std::size_t> groups) {
   result.value_before = std::fmax(result.value_before, evidence.spread(Of::before));
   result.value_after = std::fmax(result.value_after, evidence.spread(Of::after));
-  if (groups.empty() || !evidence.is_defined()) return;
+  if (groups.empty() || !evidence.is_defined() || !evidence.has_ratios()) return;
   std::size_t lowest = 0;
   std::size_t highest = 0;
   for (std::size_t at = 1; at < groups.size(); ++at) {
@@ -49,8 +49,9 @@ Worsening worsening_of(const Found& found, const SampleEvidence& evidence, const
   const bool is_below = found.g == compared.reference;
   const std::size_t group = is_below ? found.h : found.g;
   const auto ratio = [&](Of of) {
-    return evidence.is_guess(of) ? kUndefined
-                                 : evidence.ratio(of, Side::estimate, group, compared.reference, 0);
+    return evidence.is_guess(of) || !evidence.has_ratios()
+               ? kUndefined
+               : evidence.ratio(of, Side::estimate, group, compared.reference, 0);
   };
   return {compared.groups[group],
           compared.groups[compared.reference],
@@ -137,7 +138,7 @@ std::vector<Worsening> ratios_fallen_a_tenth(std::span<const Compared> compared,
   std::vector<Worsening> fallen;
   for (std::size_t at = 0; at < compared.size(); ++at) {
     const CountedEvidence evidence(comparisons[at], {bound});
-    if (evidence.groups() < 2) continue;
+    if (evidence.groups() < 2 || !evidence.has_ratios()) continue;
     for (const Found& found :
          fallen_ratios(evidence, 0.9, error / static_cast<double>(compared.size()))) {
       fallen.push_back(worsening_of(found, evidence, compared[at], true));
@@ -158,9 +159,14 @@ UpdateCheck check_update(const Tally& tally, std::span<const Compared> compared,
     evidence.push_back(evidence_of(counts, tally, policy, each.property, update, options.threads));
   }
   UpdateCheck result = judge(compared, std::move(evidence), policy, error);
-  result.disagreement = disagreement_of(tally, update);
+  if (std::ranges::count(policy.properties, Reads::decisions, &Property::reads) == 0) {
+    result.disagreement = kUndefined;
+  } else {
+    result.disagreement = disagreement_of(tally, update);
+  }
   for (std::size_t index = 0; index < result.properties.size(); ++index) {
-    const Transitions overall = pooled_transitions(tally, policy.properties[index], update);
+    const Transitions overall =
+        pooled_transitions(tally, policy.properties[index].in_own_units(), update);
     result.properties[index].overall_before = shown_mean(overall.term(1, 0));
     result.properties[index].overall_after = shown_mean(overall.term(0, 1));
   }
@@ -224,7 +230,9 @@ Verdict UpdateCheck::verdict_at(double epsilon) const {
   if (change.low > epsilon || (by_ratio && worsening->is_sure) || of_floor == Verdict::fail) {
     return Verdict::fail;
   }
-  return deciding_high <= epsilon && !by_ratio && !collapse ? of_floor : Verdict::undecided;
+  return deciding_high <= epsilon && !by_ratio && !collapse && beyond_range == 0
+             ? of_floor
+             : Verdict::undecided;
 }
 
 UpdateCheck judge(std::span<const Compared> compared,
@@ -248,8 +256,9 @@ UpdateCheck judge(std::span<const Compared> compared,
       const double estimate = change(Side::estimate, error).value;
       parts[i] = {std::isfinite(estimate) ? estimate : kUndefined, lows[i].value,
                   change(Side::high, error).value};
-      if (const auto fell =
-              ratio_fell ? std::nullopt : ratio_against(policy.rule, own, low_error)) {
+      if (const auto fell = ratio_fell || !own.has_ratios()
+                                ? std::nullopt
+                                : ratio_against(policy.rule, own, low_error)) {
         result.worsening = worsening_of(*fell, own, compared[i], true);
         ratio_fell = i;
       }

@@ -81,6 +81,8 @@ struct UpdateCheck {
   double deciding_high = kUndefined;
   std::optional<Floor> floor;
   std::optional<Collapse> collapse;
+  // The numbers outside a range that nobody chose. Harm could hide there, so they allow no pass.
+  double beyond_range = 0;
 
   // These need CheckOptions::explain. The groups that pass, the largest first.
   std::vector<std::size_t> settled;

@@ -30,6 +30,8 @@ std::vector<Rates> rates_in_both(const Tally& audited, const Tally& current, con
                                  const Policy& policy) {
   std::vector<Rates> all;
   for (const Compared& compared : compared_under(policy, strata)) {
+    // A record stores only counts.
+    if (policy.properties[compared.property].reads != Reads::decisions) continue;
     const Comparison then = Comparison::of(audited, policy, compared, {});
     // Where truth is missing at random, that is given an update's decisions too.
     const auto update = current.updates() > 0 ? std::optional<std::size_t>(0) : std::nullopt;

@@ -7,4 +7,9 @@ std::shared_ptr<const Estimator> estimator_for(const Tally& tally, const Propert
   return property.is_rate() ? nullptr : property.estimator(tally, property, update);
 }
 
+bool has_ratios(const Tally& tally, const Property& property) {
+  return property.amount == nullptr ||
+         property.estimator(tally, property, {})->figure({{}, 1, 0}).lowest >= 0;
+}
+
 }  // namespace stillfair

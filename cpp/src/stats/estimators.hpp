@@ -11,4 +11,7 @@ namespace stillfair {
 std::shared_ptr<const Estimator> estimator_for(const Tally& tally, const Property& property,
                                                std::optional<std::size_t> update);
 
+// Whether one group's value over another's means anything. It does not where they can be negative.
+bool has_ratios(const Tally& tally, const Property& property);
+
 }  // namespace stillfair

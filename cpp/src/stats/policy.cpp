@@ -5,13 +5,17 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "stats/estimators.hpp"
 
 namespace stillfair {
 
 void Policy::validate() const {
   require(!properties.empty(), "Name at least one `metric`.");
-  require(epsilon >= 0 && epsilon < 1, "`epsilon` is ", epsilon,
-          ". It must be at least 0 and below 1; write two points as 0.02.");
+  const bool has_own_units =
+      scale != GapScale::ratio && std::ranges::all_of(properties, &Property::amount);
+  require(epsilon >= 0 && epsilon < (has_own_units ? kInfinity : 1), "`epsilon` is ", epsilon,
+          ". It must be at least 0 and ",
+          has_own_units ? "finite." : "below 1; write two points as 0.02.");
   require(delta >= 1e-30 && delta <= 0.5, "`delta` is ", delta,
           ". It is the chance of being wrong, above 0 and at most 0.5; write 5% as 0.05.");
   require(!max_weight || (*max_weight >= Tally::kMinWeight && *max_weight <= Tally::kMaxWeight),
@@ -85,6 +89,12 @@ std::vector<Compared> compared_under(const Policy& policy, const Strata& strata)
 }
 
 void require_comparable(const Tally& tally, const Strata& strata, const Policy& policy) {
+  for (const Property& metric : policy.properties) {
+    if (policy.scale != GapScale::ratio && !policy.min_ratio) break;
+    require(has_ratios(tally, metric), policy.min_ratio ? "`min_ratio`" : "`scale` ratio",
+            " needs a measure that cannot be negative, and `metric` ", metric.name,
+            " can be here. Compare differences instead.");
+  }
   std::vector<bool> listed(tally.groups());
   for (const auto& groups : strata) {
     require(

@@ -55,8 +55,17 @@ struct Property {
   bool reads_truth = false;
   // The place of its class or cut-off among a tally's parts.
   std::optional<std::size_t> part;
+  // Whether `amount` takes a place in a list, from 1.
+  bool of_ranks = false;
+  // Whether its terms are in standard deviations of the audited model's amounts in all rows.
+  bool in_sd = false;
 
   bool is_rate() const { return estimator == nullptr; }
+  Property in_own_units() const {
+    Property own = *this;
+    own.in_sd = false;
+    return own;
+  }
   bool needs_truth() const;
   // Whether every model has the same rows under its rate, so that two can be compared row by row.
   bool is_paired() const;

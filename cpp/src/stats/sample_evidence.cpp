@@ -65,6 +65,7 @@ double SampleEvidence::width(std::size_t group, double error) const {
 }
 
 std::optional<Found> SampleEvidence::doubts_a_ratio(Rule rule) {
+  if (!has_ratios()) return {};
   const Bound strict = std::exchange(search_.bound, search_.bound.lenient());
   const std::optional<Found> found = ratio_in_doubt(rule, *this);
   search_.bound = strict;

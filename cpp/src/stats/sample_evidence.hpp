@@ -24,6 +24,7 @@ class SampleEvidence : public Evidence {
   bool has_unknowns() const override;
   bool is_guess(Of of) const;
 
+  virtual bool has_ratios() const { return true; }
   // Whether every group has a rate under both models.
   bool is_defined() const;
   // The estimate of the highest rate minus the lowest, or of the one group's rate.

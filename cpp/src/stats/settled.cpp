@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "data/names.hpp"
+#include "stats/reading.hpp"
 
 namespace stillfair {
 namespace {
@@ -71,10 +72,10 @@ void settle_bins(Spec& spec) {
   }
 }
 
-void require_known(const std::optional<std::string>& word, const char* name, const char* usual,
-                   const char* other) {
-  if (!word || word == usual || word == other) return;
-  refuse(option(name), " is ", quote(*word), ". Use ", usual, " or ", other, ".");
+void require_known(const std::optional<std::string>& word, const char* name, const Texts& known) {
+  if (!word || std::ranges::count(known, *word) > 0) return;
+  refuse(option(name), " is ", quote(*word), ". Use ",
+         joined({known.begin(), known.end() - 1}, ", "), " or ", known.back(), ".");
 }
 
 // Each of these is about every group's gap to the reference.
@@ -87,8 +88,14 @@ void require_gaps(const Policy& policy) {
   for (const Property& metric : policy.properties) {
     require(metric.between_groups && !metric.by_sample, asked, " compares groups, and `metric` ",
             metric.name, " has none. Check that apart.");
-    const bool counts_mistakes = metric.outcome(Truth::positive, true) != Outcome::positive &&
-                                 metric.outcome(Truth::negative, false) != Outcome::positive;
+    require(metric.reads == Reads::decisions || !policy.by_margin,
+            "`small_groups` margin guards "
+            "a small group by its decisions, and `metric` ",
+            metric.name, " has none. Merge small groups, or leave them out with `min_share`.");
+    const bool counts_mistakes =
+        !metric.is_rate() ? metric.amount != nullptr && metric.needs_truth()
+                          : metric.outcome(Truth::positive, true) != Outcome::positive &&
+                                metric.outcome(Truth::negative, false) != Outcome::positive;
     require(
         !counts_mistakes || !policy.min_ratio || !policy.names_reference, "`metric` ", metric.name,
         " counts mistakes, so a floor against `reference` would let a group have any number more. ",
@@ -104,6 +111,8 @@ void require_fitting(const Spec& spec, const Policy& policy) {
   for (const Property& metric : policy.properties) {
     require(!metric.needs_truth() || spec.truth, "`metric` ", metric.name,
             " needs `truth`, the true outcomes.");
+    require(!metric.in_sd || metric.amount != nullptr, "`scale` sd is for the mean of a number, ",
+            "and `metric` ", metric.name, " is none. Use difference or ratio.");
     if (metric.by_sample || metric.by_worst_case) {
       require(policy.properties.size() == 1 && group_columns(spec).empty(), "`metric` ",
               metric.name,
@@ -138,8 +147,9 @@ Policy policy_of(const Spec& given) {
   policy.min_ratio = spec.min_ratio;
   policy.names_reference = spec.reference.has_value();
   policy.by_margin = spec.small_groups == "margin";
-  require_known(spec.scale, "scale", "difference", "ratio");
-  require_known(spec.small_groups, "small_groups", "strict", "margin");
+  for (Property& metric : policy.properties) metric.in_sd = spec.scale == "sd";
+  require_known(spec.scale, "scale", {"difference", "ratio", "sd"});
+  require_known(spec.small_groups, "small_groups", {"strict", "margin"});
   policy.validate();
   return policy;
 }
@@ -153,15 +163,11 @@ Spec settled(Spec spec) {
 }
 
 Inputs inputs_of(Spec given, Decisions decisions, bool has_shifted, unsigned threads) {
-  Inputs inputs{std::move(given), std::move(decisions), threads};
+  Inputs inputs = with_measures({std::move(given), std::move(decisions), threads});
   const Spec& spec = inputs.spec;
   const Policy policy = policy_of(spec);
   require_fitting(spec, policy);
   const bool by_worst_case = policy.properties.front().by_worst_case;
-  for (const Property& shown : properties_of(spec.shown_metrics)) {
-    inputs.reads = std::max(inputs.reads, shown.reads);
-    if (shown.amount != nullptr) inputs.amounts.push_back({shown.name, shown.amount});
-  }
   inputs.by_sample = policy.properties.front().by_sample;
   inputs.perturbed = by_worst_case && !spec.radius;
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "stats/estimators.hpp"
+
 namespace stillfair {
 
 Units::Units(const Tally& tally, const Strata& strata, const Policy& policy, Tolerances held_to)
@@ -54,7 +56,8 @@ std::vector<Standing::Members> Standing::strata_among(std::size_t count) const {
 
 Comparison Standing::comparison(std::size_t property, const Members& members) const {
   if (members.empty()) return Comparison::of(tally_, policy_, {property}, update_);
-  Comparison counts{.paired = policy_.properties[property].is_paired()};
+  const Property& metric = policy_.properties[property];
+  Comparison counts{.paired = metric.is_paired(), .has_ratios = has_ratios(tally_, metric)};
   for (const std::size_t unit : members) counts.groups.push_back(moves_[property][unit]);
   return counts;
 }

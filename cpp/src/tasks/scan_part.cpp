@@ -6,6 +6,7 @@
 #include "counts/row_hash.hpp"
 #include "records/likeness.hpp"
 #include "records/room.hpp"
+#include "stats/reading.hpp"
 
 namespace stillfair {
 namespace {
@@ -21,7 +22,7 @@ std::unique_ptr<Observer> observer_for(std::string_view recipe, const Inputs& in
     recipe.remove_prefix(Regrouping::kRecipe.size());
     Inputs test = inputs;
     test.spec = unpack<Spec>(recipe);
-    return std::make_unique<Regrouping>(std::move(test));
+    return std::make_unique<Regrouping>(with_measures(std::move(test)));
   }
   refuse("There is no observer ", quote(recipe), ". Use one stillfair on every machine.");
 }

@@ -32,8 +32,11 @@ Tests::Tests(const Request& request, const ModelOptions& options)
       return settled(specs[at]);
     });
   }
+  // The models are opened for all that the tests read.
+  Spec all = specs[0];
+  for (const Spec& spec : specs) all.shown_metrics += spec.shown_metrics;
   const Decisions decisions =
-      is_policy ? decisions_of(alone(request, specs[0]), options) : decisions_of(request, options);
+      is_policy ? decisions_of(alone(request, all), options) : decisions_of(request, options);
   for (std::size_t at = 0; at < specs.size(); ++at) {
     inputs.push_back(in_test(at, specs.size(), [&] {
       return inputs_of(specs[at], decisions, request.shifted != nullptr, request.threads);

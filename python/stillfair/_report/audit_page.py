@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from stillfair._report import ll144_summary, wording
 from stillfair._report.audit_summary import by_rate, few_at_the_ends, hidden_gap, rate_range
-from stillfair._report.charts import Axis, Mark, Row, RowChart, as_percent
+from stillfair._report.charts import Axis, Mark, Row, RowChart
 from stillfair._report.method import method_section, rows_section
 from stillfair._report.page import Block, Page, Section, origin_section
 from stillfair._report.ratio_chart import ratio_chart
@@ -15,27 +15,26 @@ from stillfair._report.wording import (
     is_unsure,
     joined,
     metric_name,
-    percent,
-    percent_span,
     with_span,
 )
 from stillfair._views.audit import Audit, Categories, GroupRate, MetricAudit
-from stillfair._views.base import Group, shown
+from stillfair._views.base import Group, Measure, shown
 from stillfair._views.hidden import is_hidden, is_shown
 
 
 def audit_page(audit: Audit, summary: Summary) -> Page:
     exclusions = wording.exclusions(audit.coverage, audit.policy.min_share)
     pictures = [
-        _rates_chart(audit, metric, audit.policy.measure(name).rate)
+        _rates_chart(audit, metric, audit.policy.measure(name))
         for name, metric in audit.metrics.items()
     ]
+    noun = "Rates" if audit.policy.reads_decisions else "Figures"
     return Page(
         summary.label,
         summary.headline,
         Section("How large the gap is", list(_gaps(audit))),
         [
-            Section("Rates by group", [*pictures, *_ratio_charts(audit)]),
+            Section(f"{noun} by group", [*pictures, *_ratio_charts(audit)]),
             Section("In figures", [block for block in summary.blocks if block not in exclusions]),
             rows_section(audit.coverage, [*exclusions, *_too_few(audit)], audit.notes),
             models_section(audit),
@@ -52,7 +51,9 @@ def categories_page(audit: Categories, summary: Summary) -> Page:
     for table in audit.tables:
         grid = ll144_summary.category_grid(audit, table)
         blocks: list[Block] = [
-            _rates_chart(table.audit, table.rates, rate),
+            _rates_chart(
+                table.audit, table.rates, audit.policy.measure(audit.policy.metrics[0]), rate
+            ),
             Grid(grid.header, grid.rows, grid.name_columns),
             *ll144_summary.who_is_left_out(audit, table),
         ]
@@ -77,34 +78,37 @@ def group_label(group: Group) -> str:
     return str(group) or "all rows"
 
 
-def _rates_chart(audit: Audit, metric: MetricAudit, rate: str) -> RowChart:
+def _rates_chart(audit: Audit, metric: MetricAudit, measure: Measure, rate: str = "") -> RowChart:
+    rate = rate or measure.rate
     left_out = set(audit.coverage.left_out)
     rows = [
         Row(
             group_label(group.name) + " (left out)" * (group.name in left_out),
             [
                 Mark(
-                    "few" if is_unsure(group.rate) else "plain",
+                    "few" if is_unsure(group.rate, measure) else "plain",
                     group.estimate,
                     group.low,
                     group.high,
                 )
             ],
-            _rate_text(group),
+            _rate_text(group, measure),
         )
         for group in metric.groups
     ]
     overall = metric.overall.estimate
     level = chance(1 - audit.policy.delta)
-    legend = {"plain": f"rate, with its {level} interval"}
-    if any(is_unsure(group.rate) for group in metric.groups):
+    legend = {"plain": f"{wording.noun(measure)}, with its {level} interval"}
+    if any(is_unsure(group.rate, measure) for group in metric.groups):
         legend["few"] = "too few known rows to judge"
+    if is_shown(overall):
+        legend["rule"] = f"all rows: {wording.value(measure, overall)}"
     return RowChart(
-        rate.capitalize(),
+        wording.capitalized(rate),
         "",
-        Axis.around(rate, [0, *(group.high for group in metric.groups)], as_percent),
+        Axis.of(measure, rate, [end for group in metric.groups for end in (group.low, group.high)]),
         rows,
-        legend | ({"rule": f"all rows: {percent(overall)}"} if is_shown(overall) else {}),
+        legend,
         rule=overall,
     )
 
@@ -118,7 +122,7 @@ def _ratio_charts(audit: Audit) -> Iterator[RowChart]:
                 group_label(group.name),
                 [
                     Mark(
-                        "few" if is_unsure(group.rate) else "plain",
+                        "few" if is_unsure(group.rate, audit.policy.measure(name)) else "plain",
                         ratio.estimate,
                         ratio.low,
                         ratio.high,
@@ -136,10 +140,11 @@ def _ratio_charts(audit: Audit) -> Iterator[RowChart]:
         yield from ratio_chart(audit.policy, name, reference, rows, legend)
 
 
-def _rate_text(group: GroupRate) -> str:
+def _rate_text(group: GroupRate, measure: Measure) -> str:
+    bounds = wording.value_span(measure, group.rate)
     if group.estimate is None:
-        return "no rows" if group.low is None else f"unknown ({percent_span(group.rate)})"
-    return percent(group.estimate) + f" ({percent_span(group.rate)})" * is_shown(group.estimate)
+        return "no rows" if group.low is None else f"unknown ({bounds})"
+    return wording.value(measure, group.estimate) + f" ({bounds})" * is_shown(group.estimate)
 
 
 def _gaps(audit: Audit) -> Iterator[Block]:
@@ -151,24 +156,38 @@ def _gaps(audit: Audit) -> Iterator[Block]:
         yield hidden_gap(audit, name, metric)
     elif metric.gap.estimate is not None and not metric.strata:
         yield wording.sentence(rate_range(audit, name, by_rate(audit, metric)))
-        if few := [group.name for group in few_at_the_ends(audit, metric)]:
+        if few := [group.name for group in few_at_the_ends(audit, name, metric)]:
             yield (
                 f"That rests on the few rows of {joined(few)}, so go by the intervals rather than "
                 "the estimates."
             )
     level = f" ({chance(1 - audit.policy.delta)} interval)"
     largest, smallest = ("largest ", "smallest ") if metric.strata else ("", "")
-    yield Grid(
-        ["metric", f"{largest}gap{level}", f"{smallest}ratio of lowest to highest"],
-        [[metric_name(n), with_span(m.gap), with_span(m.ratio, 2)] for n, m in metrics.items()],
-    )
+    policy = audit.policy
+    gap = f"{largest}gap{' in standard deviations' * (policy.scale == 'sd')}{level}"
+    rows = [
+        [
+            metric_name(n),
+            with_span(m.gap, wording.gap_digits(policy, n)),
+            with_span(m.ratio, 2) if policy.measure(n).has_ratios else "none: it can be negative",
+        ]
+        for n, m in metrics.items()
+    ]
+    yield Grid(["metric", gap, f"{smallest}ratio of lowest to highest"], rows)
 
 
 def _too_few(audit: Audit, rate: str = "") -> Iterator[str]:
     for name, metric in audit.metrics.items():
-        few = [f"{group_label(g.name)} ({g.rows:,})" for g in metric.groups if is_unsure(g.rate)]
+        measure = audit.policy.measure(name)
+        few = [
+            f"{group_label(g.name)} ({g.rows:,})"
+            for g in metric.groups
+            if is_unsure(g.rate, measure)
+        ]
+        width = f"{wording.WIDE * 100:g} points" if measure.of_decisions else f"{wording.WIDE:g}"
         if few:
             yield (
-                f"Too few known rows to place the {rate or audit.policy.measure(name).rate} within "
-                f"a range of {wording.WIDE * 100:g} points: {joined(few, 50)}."
+                f"Too few known rows to place the {rate or measure.rate} within a range of "
+                f"{'about one standard deviation' if measure.is_amount else width}: "
+                f"{joined(few, 50)}."
             )

@@ -10,7 +10,7 @@ from stillfair._report.claims import (
     small_groups,
 )
 from stillfair._report.summary import Grid, Summary
-from stillfair._report.wording import is_unsure, metric_name, percent, percent_span, span, with_span
+from stillfair._report.wording import is_unsure, metric_name, span, with_span
 from stillfair._text import counted
 from stillfair._views.audit import Audit, GroupRate, MetricAudit
 from stillfair._views.base import shown
@@ -23,10 +23,7 @@ def summarize_audit(audit: Audit) -> Summary:
     for name, metric in audit.metrics.items():
         blocks.append(_rates(audit, name, metric, level))
         if metric.strata:
-            rows = [
-                [shown(s.within), with_span(s.gap), with_span(s.ratio, 2)] for s in metric.strata
-            ]
-            blocks.append(Grid([wording.name_header(audit.coverage)[0], "gap", "ratio"], rows))
+            blocks.append(_strata(audit, name, metric))
         if metric.between_groups:
             blocks.append(_disparity(audit, name, metric))
     label, headline = "AUDIT", _headline(audit, level)
@@ -41,6 +38,16 @@ def summarize_audit(audit: Audit) -> Summary:
     blocks += wording.exclusions(audit.coverage, audit.policy.min_share)
     blocks.append(f"Each {level} interval holds by itself, not together with all the others.")
     return Summary(label, wording.sentence(at_top(audit) + headline), blocks)
+
+
+def _strata(audit: Audit, name: str, metric: MetricAudit) -> Grid:
+    digits = wording.gap_digits(audit.policy, name)
+    width = 3 if audit.policy.measure(name).has_ratios else 2
+    rows = [
+        [shown(s.within), with_span(s.gap, digits), with_span(s.ratio, 2)][:width]
+        for s in metric.strata
+    ]
+    return Grid([wording.name_header(audit.coverage)[0], "gap", "ratio"][:width], rows)
 
 
 def _headline(audit: Audit, level: str) -> str:
@@ -59,9 +66,11 @@ def _headline(audit: Audit, level: str) -> str:
     if audit.coverage.weighted:
         interval = f"approximate {interval}, given the weights drawn"
         rows = f"{audit.rows:,} weighted rows"
-    value = f"{wording.estimate(metric.value)} ({interval}: {span(metric.value)})"
-    if metric.value.estimate is not None and (few := few_at_the_ends(audit, metric)):
-        known = f"{span(metric.value)} ({interval})"
+    digits, unit = wording.gap_digits(audit.policy, name), wording.unit(audit.policy)
+    bounds = span(metric.value, digits)
+    value = f"{wording.estimate(metric.value, digits)}{unit} ({interval}: {bounds})"
+    if metric.value.estimate is not None and (few := few_at_the_ends(audit, name, metric)):
+        known = f"{bounds}{unit} ({interval})"
         if large:
             return f"{large}with the smaller groups, the {what} is {known}, on {rows}"
         names = wording.joined(group.name for group in few)
@@ -82,21 +91,24 @@ def by_rate(audit: Audit, metric: MetricAudit) -> list[GroupRate]:
     return sorted(groups, key=lambda group: group.estimate or 0)
 
 
-def few_at_the_ends(audit: Audit, metric: MetricAudit) -> list[GroupRate]:
+def few_at_the_ends(audit: Audit, name: str, metric: MetricAudit) -> list[GroupRate]:
     groups = by_rate(audit, metric) if metric.between_groups else []
-    return [group for group in groups[:1] + groups[1:][-1:] if is_unsure(group.rate)]
+    measure = audit.policy.measure(name)
+    return [group for group in groups[:1] + groups[1:][-1:] if is_unsure(group.rate, measure)]
 
 
 def rate_range(audit: Audit, name: str, groups: list[GroupRate]) -> str:
+    measure = audit.policy.measure(name)
     lowest, highest = (
-        f"{percent(group.estimate)} for {group.name} ({counted(group.rows, 'row')})"
+        f"{wording.value(measure, group.estimate)} for {group.name} ({counted(group.rows, 'row')})"
         for group in (groups[0], groups[-1])
     )
-    return f"the {audit.policy.measure(name).rate} runs from {lowest} to {highest}"
+    return f"the {measure.rate} runs from {lowest} to {highest}"
 
 
 def _among_large_groups(audit: Audit, name: str, metric: MetricAudit) -> str:
-    groups = [group for group in by_rate(audit, metric) if not is_unsure(group.rate)]
+    measure = audit.policy.measure(name)
+    groups = [group for group in by_rate(audit, metric) if not is_unsure(group.rate, measure)]
     if len(groups) < 2 or metric.strata or not metric.between_groups:
         return ""
     return f"among the {len(groups):,} groups with enough rows, {rate_range(audit, name, groups)}; "
@@ -105,13 +117,15 @@ def _among_large_groups(audit: Audit, name: str, metric: MetricAudit) -> str:
 def _rates(audit: Audit, name: str, metric: MetricAudit, level: str) -> Grid:
     names = wording.name_header(audit.coverage)
     has_open = any(group.open_rows for group in metric.groups if is_shown(group.open_rows))
-    header = [*names, "rows", *["open"] * has_open, "rate", f"{level} interval"]
-    measure = audit.policy.measure(name)
-    has_ratios = measure.between_groups and not measure.by_sample
+    measure, digits = audit.policy.measure(name), wording.gap_digits(audit.policy, name)
+    header = [*names, "rows", *["open"] * has_open, wording.noun(measure), f"{level} interval"]
+    is_compared = measure.between_groups and not measure.by_sample
+    has_ratios = is_compared and measure.has_ratios
     if has_ratios:
         header.append("ratio to highest")
-    if has_ratios and audit.reference is not None:
-        header += [f"minus {shown(audit.reference)}", f"ratio to {shown(audit.reference)}"]
+    if is_compared and audit.reference is not None:
+        header.append(f"minus {shown(audit.reference)}" + ", in sd" * (audit.policy.scale == "sd"))
+        header += [f"ratio to {shown(audit.reference)}"] * has_ratios
     has_shortfalls = has_ratios and any(group.shortfall is not None for group in metric.groups)
     if has_shortfalls:
         header.append(f"people short of {shown(audit.reference) if audit.reference else 'highest'}")
@@ -119,26 +133,30 @@ def _rates(audit: Audit, name: str, metric: MetricAudit, level: str) -> Grid:
     for group in metric.groups:
         row = [*wording.name_cells(group.name), f"{group.rows:,}"]
         row += [f"{group.open_rows:,}"] * has_open
-        row += [wording.rate(group.estimate, group.open_rows), percent_span(group.rate)]
+        row.append(wording.value(measure, group.estimate, group.open_rows))
+        row.append(wording.value_span(measure, group.rate))
         if has_ratios:
             left_out = group.name in audit.coverage.left_out
             row.append("left out" if left_out else with_span(group.impact_ratio, 2))
-        if has_ratios and group.reference_difference and group.reference_ratio:
-            row += [with_span(group.reference_difference), with_span(group.reference_ratio, 2)]
+        if is_compared and group.reference_difference and group.reference_ratio:
+            row.append(with_span(group.reference_difference, digits))
+            row += [with_span(group.reference_ratio, 2)] * has_ratios
         rows.append(row + [wording.people(group.shortfall)] * has_shortfalls)
-    return Grid(header, rows, len(names), measure.rate.capitalize())
+    return Grid(header, rows, len(names), wording.capitalized(measure.rate))
 
 
 def hidden_gap(audit: Audit, name: str, metric: MetricAudit) -> str:
     """What the rates that are shown say of it."""
     rates = [group.estimate or 0 for group in by_rate(audit, metric)]
     said = f"The gap in {metric_name(name)} is hidden."
-    if metric.strata or len(rates) < 2:
+    if metric.strata or len(rates) < 2 or audit.policy.scale == "sd":
         return said
-    gap = wording.rounded_down(max(rates) - min(rates))
+    measure = audit.policy.measure(name)
+    gap = wording.rounded_down(max(rates) - min(rates), wording.digits_of(measure))
     return (
-        f"{said} The compared rates that are shown run from {percent(min(rates))} to "
-        f"{percent(max(rates))}, so its estimate is at least {gap}."
+        f"{said} The compared {wording.noun(measure)}s that are shown run from "
+        f"{wording.value(measure, min(rates))} to {wording.value(measure, max(rates))}, so its "
+        f"estimate is at least {gap}."
     )
 
 
@@ -149,4 +167,6 @@ def _disparity(audit: Audit, name: str, metric: MetricAudit) -> str:
         empty = wording.joined(group.name for group in metric.groups if group.low is None)
         return f"The gap is undefined: there are no rows under the {metric_name(name)} of {empty}."
     largest, smallest = ("Largest gap", "Smallest ratio") if metric.strata else ("Gap", "Ratio")
-    return f"{largest} {with_span(metric.gap)}. {smallest} {with_span(metric.ratio, 2)}."
+    gap = with_span(metric.gap, wording.gap_digits(audit.policy, name)) + wording.unit(audit.policy)
+    ratio = f" {smallest} {with_span(metric.ratio, 2)}." * audit.policy.measure(name).has_ratios
+    return f"{largest} {gap}.{ratio}"

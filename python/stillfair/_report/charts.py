@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from stillfair._views.base import Measure
 from stillfair._views.hidden import is_hidden
 
 _MOST_STEPS = 5
@@ -45,6 +46,13 @@ class Axis:
                 break
         ticks = [(index * step, label(index * step)) for index in range(first, last + 1)]
         return cls(title, first * step, last * step, ticks)
+
+    @classmethod
+    def of(cls, measure: Measure, title: str, values: Iterable[float | None]) -> "Axis":
+        """A share's starts at 0. A number's 0 may be far off, and mean nothing."""
+        if measure.of_decisions:
+            return cls.around(title, [0, *values], as_percent)
+        return cls.around(title, values, "{:,.10g}".format)
 
     def at(self, value: float) -> float:
         """How far along it the value lies, in percent."""

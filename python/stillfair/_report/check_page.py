@@ -1,5 +1,6 @@
 """A check as a page."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from stillfair._report import wording
@@ -24,6 +25,7 @@ _MOST_ROWS = 50
 _SAMPLED = 15
 _MOST_DETAILED = 5
 _MOST_PAST_UPDATES = 2000
+_IN_UNITS = {"ratio": " in a ratio", "sd": " in standard deviations"}
 
 Judged = UpdateResult | ModelResult
 
@@ -43,7 +45,8 @@ def check_page(check: Check, summary: Summary) -> Page:
         for name, metric in update.metrics.items():
             pictures += _ratios_chart(metric.groups, name, update.name, check)
             pictures.append(rates_chart(metric.groups, name, update.name, check))
-            pictures.append(flips_chart(metric.groups, name, update.name, check))
+            if policy.measure(name).of_decisions:
+                pictures.append(flips_chart(metric.groups, name, update.name, check))
     lead = [*_gap_sentences(check), *about_cutoffs(check)]
     told = {*exclusions, *spent.values(), *lead}
     # The list of updates, which the summary starts with, has a section of its own here.
@@ -76,7 +79,7 @@ def changes_chart(
     caption = f"The whole line must lie in the shaded range for the {noun} to pass."
     if (count := len(updates)) > _MOST_ROWS:
         ranked = sorted(
-            updates, key=lambda u: 2 if u.change.estimate is None else u.change.estimate
+            updates, key=lambda u: math.inf if u.change.estimate is None else u.change.estimate
         )
         updates = [ranked[at * (count - 1) // (_SAMPLED - 1)] for at in range(_SAMPLED)]
         caption += (
@@ -85,7 +88,7 @@ def changes_chart(
     digits = digits_beside(policy)
     ends = [end for update in updates for end in (update.change.low, update.change.high)]
     axis = Axis.around(
-        f"change{' in a ratio' * (policy.scale == 'ratio')} under {policy.rule}",
+        f"change{_IN_UNITS.get(policy.scale, '')} under {policy.rule}",
         [0, 1.25 * policy.epsilon, *ends],
     )
     rows = [
@@ -110,7 +113,7 @@ def changes_chart(
 
 
 def rates_chart(groups: list[GroupChange], metric: str, update: str, result: Counted) -> RowChart:
-    rate, audited, delta = result.policy.measure(metric).rate, result.decision, result.policy.delta
+    measure, audited, delta = result.policy.measure(metric), result.decision, result.policy.delta
     left_out = set(result.coverage.left_out)
     rows = [
         Row(
@@ -119,7 +122,8 @@ def rates_chart(groups: list[GroupChange], metric: str, update: str, result: Cou
             _unless_hidden(
                 group,
                 " → ".join(
-                    wording.rate(each, group.open_rows) for each in (group.before, group.after)
+                    wording.value(measure, each, group.open_rows)
+                    for each in (group.before, group.after)
                 )
                 if group.rows or group.open_rows
                 else "no rows",
@@ -128,11 +132,11 @@ def rates_chart(groups: list[GroupChange], metric: str, update: str, result: Cou
         for group in groups
         for after in [group.after_interval()]
     ]
-    values = [value for row in rows for mark in row.marks for value in (mark.value, mark.high)]
+    values = [value for row in rows for mark in row.marks for value in mark[1:]]
     return RowChart(
-        f"{rate.capitalize()} under '{update}'",
+        f"{wording.capitalized(measure.rate)} under '{update}'",
         "The verdict compares the models row by row, so it can be surer than these intervals.",
-        Axis.around(rate, [0, *values], as_percent),
+        Axis.of(measure, measure.rate, values),
         rows,
         {"before": audited, "plain": f"{update}, with its {wording.chance(1 - delta)} interval"},
     )
@@ -141,7 +145,7 @@ def rates_chart(groups: list[GroupChange], metric: str, update: str, result: Cou
 def _ratios_chart(
     groups: list[GroupChange], metric: str, update: str, check: Check
 ) -> list[RowChart]:
-    reference = f"that of {reference_name(check)}"
+    reference, measure = f"that of {reference_name(check)}", check.policy.measure(metric)
     ratios = [(group.ratio_before, group.ratio_after) for group in groups]
     # With no named reference the floor is set by the highest rate, and so must the picture be.
     if check.policy.min_ratio is not None and check.reference is None:
@@ -153,7 +157,7 @@ def _ratios_chart(
             _unless_hidden(group, f"{rounded_down(before, 2)} → {rounded_down(after, 2)}"),
         )
         for group, (before, after) in zip(groups, ratios, strict=True)
-        for kind in ["few" if wording.is_unsure(group.after_interval()) else "plain"]
+        for kind in ["few" if wording.is_unsure(group.after_interval(), measure) else "plain"]
     ]
     legend = {"before": check.decision, "plain": update}
     if any(row.marks[1].kind == "few" for row in rows):
@@ -186,8 +190,8 @@ def flips_chart(groups: list[GroupChange], metric: str, update: str, result: Cou
         Row(
             group_label(group.name),
             [
-                Mark("off", None, -group.turned_off / unit, 0),
-                Mark("on", None, 0, group.turned_on / unit),
+                Mark("off", None, -(group.turned_off or 0) / unit, 0),
+                Mark("on", None, 0, (group.turned_on or 0) / unit),
             ],
             _unless_hidden(group, f"{group.turned_off:,} off, {group.turned_on:,} on"),
         )
@@ -231,12 +235,14 @@ def _gap_sentences(check: Check) -> Iterator[str]:
         if is_hidden(after[0]):
             yield f"The {what} is hidden."
             continue
-        audited = f"The {what} is {decimal(before)} under '{check.decision}', and"
+        digits = wording.gap_digits(check.policy, name)
+        old, least, most = (decimal(gap, digits) for gap in (before, after[0], after[-1]))
+        audited = f"The {what} is {old}{wording.unit(check.policy)} under '{check.decision}', and"
         if len(updates) > 1:
-            yield f"{audited} from {decimal(after[0])} to {decimal(after[-1])} under the updates."
+            yield f"{audited} from {least} to {most} under the updates."
             continue
-        few = few_rows_behind(metrics[0])
-        yield f"{audited} {decimal(after[0])} under '{updates[0].name}'.{few}"
+        few = few_rows_behind(metrics[0], check.policy.measure(name))
+        yield f"{audited} {least} under '{updates[0].name}'.{few}"
     if len(updates) == 1 and check.verdict == "pass":
         yield from beside_a_pass(check, updates[0])
 

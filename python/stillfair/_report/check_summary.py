@@ -104,6 +104,8 @@ def updates_grid(
         ]
         for update in shown_updates
     ]
+    if not policy.reads_decisions:
+        header, *rows = ([*row[:-2], row[-1]] for row in (header, *rows))
     grid = Grid(header, rows, name_columns=3)
     if all(update.verdict != "undecided" for update in shown_updates):
         header, *rows = ([*row[:2], *row[3:-1]] for row in (header, *rows))
@@ -163,17 +165,20 @@ def _change_is_open(check: Check, update: UpdateResult) -> bool:
 
 def _who_moved(check: Check, update: UpdateResult) -> str:
     metric = update.metrics[update.limiting_metric]
+    measure = check.policy.measure(update.limiting_metric)
     pair = [group for group in metric.groups if group.name in update.failing_groups]
-    if check.policy.rule in ("same-value", "no-wider") and (ends := lowest_ratio(check, metric)):
+    if check.policy.rule in ("same-value", "no-wider") and (
+        ends := lowest_ratio(check, metric, measure)
+    ):
         pair = list(ends[1:])
-    if not metric.between_groups or check.policy.measure(update.limiting_metric).by_sample:
+    if not metric.between_groups or measure.by_sample:
         return ""
     if any(group.before is None or group.after is None for group in pair):
         return f"that between {wording.joined(group.name for group in pair)}"
     pair.sort(key=lambda group: -abs((group.after or 0) - (group.before or 0)))
     return wording.joined(
-        f"{group.name} {'went ' * (group is pair[0])}from {percent(group.before)} to "
-        f"{percent(group.after)}"
+        f"{group.name} {'went ' * (group is pair[0])}from {wording.value(measure, group.before)} "
+        f"to {wording.value(measure, group.after)}"
         for group in pair
     )
 
@@ -183,8 +188,9 @@ def _details(check: Check, update: UpdateResult) -> list[str | Grid]:
     blocks: list[str | Grid] = []
     for name, metric in update.metrics.items():
         title = [update.name] * several + [metric_name(name)] * (len(update.metrics) > 1)
-        blocks += [_groups_grid(check, update, metric, ": ".join(title))]
-        blocks += [_change_sentence(check, name, metric, update.verdict) + few_rows_behind(metric)]
+        blocks += [_groups_grid(check, update, name, ": ".join(title))]
+        few = few_rows_behind(metric, check.policy.measure(name))
+        blocks += [_change_sentence(check, name, metric, update.verdict) + few]
     if is_shown(update.accuracy_before) and is_shown(update.accuracy_after):
         blocks.append(
             f"Accuracy {percent(update.accuracy_before)} -> {percent(update.accuracy_after)}."
@@ -202,7 +208,8 @@ def _details(check: Check, update: UpdateResult) -> list[str | Grid]:
     return blocks
 
 
-def _groups_grid(check: Check, update: UpdateResult, metric: MetricChange, title: str) -> Grid:
+def _groups_grid(check: Check, update: UpdateResult, name: str, title: str) -> Grid:
+    metric, measure = update.metrics[name], check.policy.measure(name)
     names = wording.name_header(check.coverage)
     has_open = any(group.open_rows for group in metric.groups if is_shown(group.open_rows))
     header = [
@@ -211,21 +218,26 @@ def _groups_grid(check: Check, update: UpdateResult, metric: MetricChange, title
         *["open"] * has_open,
         check.decision,
         update.name,
-        "turned on",
-        "turned off",
+        *["turned on", "turned off"] * measure.of_decisions,
     ]
     if check.reference is not None:
-        header.append(f"shift against {shown(check.reference)}")
+        header.append(
+            f"shift against {shown(check.reference)}" + ", in sd" * (check.policy.scale == "sd")
+        )
     more = _against_reference(check, metric.groups)
     header += more
     rows = []
     for at, group in enumerate(metric.groups):
         row = [*wording.name_cells(group.name), f"{group.rows:,}"]
         row += [f"{group.open_rows:,}"] * has_open
-        row += [wording.rate(rate, group.open_rows) for rate in (group.before, group.after)]
-        row += [f"{group.turned_on:,}", f"{group.turned_off:,}"]
+        row += [
+            wording.value(measure, rate, group.open_rows) for rate in (group.before, group.after)
+        ]
+        if measure.of_decisions:
+            row += [f"{group.turned_on:,}", f"{group.turned_off:,}"]
         if check.reference is not None:
-            row.append(wording.with_span(group.reference_shift) if group.reference_shift else "")
+            shift, digits = group.reference_shift, wording.gap_digits(check.policy, name)
+            row.append(wording.with_span(shift, digits) if shift else "")
         rows.append(row + [cells[at] for cells in more.values()])
     return Grid(header, rows, len(names), title)
 
@@ -237,15 +249,18 @@ def _against_reference(check: Check, groups: list[GroupChange]) -> dict[str, lis
         return f"{before} -> {after}" if before != after else after
 
     policy, reference, columns = check.policy, reference_name(check), {}
-    if all(group.shortfall_after is None for group in groups):
+    has_shortfalls = any(group.shortfall_after is not None for group in groups)
+    if not has_shortfalls and all(group.ratio_after is None for group in groups):
         return {}
     if policy.scale == "ratio" or policy.min_ratio is not None:
         columns[f"ratio to {reference}"] = [
             both(rounded_down(g.ratio_before, 2), rounded_down(g.ratio_after, 2)) for g in groups
         ]
-    columns[f"people short of {reference}"] = [
-        both(wording.people(g.shortfall_before), wording.people(g.shortfall_after)) for g in groups
-    ]
+    if has_shortfalls:
+        columns[f"people short of {reference}"] = [
+            both(wording.people(g.shortfall_before), wording.people(g.shortfall_after))
+            for g in groups
+        ]
     if check.widened:
         columns["tolerance"] = [tolerance(group.tolerance, policy) for group in groups]
     return columns
@@ -255,7 +270,8 @@ def _change_sentence(check: Check, name: str, metric: MetricChange, verdict: str
     policy = check.policy
     change, digits = metric.change, digits_beside(policy)
     changed = "change in a ratio" if policy.scale == "ratio" else "change"
-    what = "Gap" if metric.between_groups else metric_name(name).capitalize()
+    what = "Gap" if metric.between_groups else wording.capitalized(metric_name(name))
+    what += " in standard deviations" * (policy.scale == "sd")
     if not is_shown(change.high):
         return f"The change in {metric_name(name)} is {decimal(change.high)}."
     bounds = f"between {rounded_down(change.low, digits)} and {rounded_up(change.high, digits)}"

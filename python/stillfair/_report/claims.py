@@ -26,7 +26,10 @@ def _claim_of_change(result: Counted, metrics: tuple[str, ...], *, holds: bool) 
     policy, subjects = result.policy, []
     rates = [m for m in metrics if policy.measure(m).between_groups]
     levels = tuple(m for m in metrics if m not in rates)
-    by_ratio, limit = policy.scale == "ratio", f"by more than {policy.epsilon:g}"
+    by_ratio, limit = (
+        policy.scale == "ratio",
+        f"by more than {policy.epsilon:g}{wording.unit(policy)}",
+    )
     if rates:
         names = joined(map(metric_name, rates), last="or")
         if within := result.coverage.within_columns:
@@ -151,6 +154,7 @@ def what_worsened(worse: Worsening, metric: str, policy: Policy) -> str:
     moved = f"{'moved' if worse.is_sure else 'may have moved'} further "
     moved += "below" if worse.is_below else "above"
     by = f"more than {policy.epsilon:g}" + " in their ratio" * (policy.scale == "ratio")
+    by += wording.unit(policy)
     if worse.by_ratio:
         by = "over a fifth of their ratio"
     said = f"the {metric_name(metric)} of {worse.group} {moved} that of {worse.reference} by {by}"
@@ -210,4 +214,5 @@ def tolerance(limit: float | None, policy: Policy) -> str:
 
 def digits_beside(policy: Policy) -> int:
     """Enough to set a bound beside the tolerance."""
-    return max(3, min(9, 1 - math.floor(math.log10(policy.epsilon)))) if policy.epsilon else 3
+    least = min(3, *(wording.gap_digits(policy, metric) for metric in policy.metrics))
+    return max(least, min(9, 1 - math.floor(math.log10(policy.epsilon)))) if policy.epsilon else 3

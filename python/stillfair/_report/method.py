@@ -10,10 +10,12 @@ _RULES = {
     "same-gaps": "The change is the largest shift of any signed gap between two groups.",
     "same-value": "The change is the distance between the new gap and the old one.",
     "no-worse": "The change is the most that any group fell further below the reference, or rose "
-    "further above it. A ratio to the reference that surely moves over a fifth further from parity "
-    "fails too.",
+    "further above it.",
     "no-wider": "The change is the new gap minus the old one, so a smaller gap is no obstacle.",
 }
+_RATIO_GUARD = (
+    " A ratio to the reference that surely moves over a fifth further from parity fails too."
+)
 _MARGIN = (
     "To pass, a small group is held to the audit's own margin of error, where that is wider than "
     "the tolerance, and the smallest groups are judged together. Nothing passes if one of them "
@@ -48,6 +50,8 @@ def method_section(
     assumed = "Rows are drawn independently within each group, from the people the model will meet."
     if judges:
         facts["Rule"] = f"{policy.rule}. {_RULES[policy.rule]}"
+        if policy.rule == "no-worse" and any(policy.measure(m).has_ratios for m in policy.metrics):
+            facts["Rule"] += _RATIO_GUARD
         facts["Verdicts"] = (
             f"Pass if the change's upper bound is at most {policy.epsilon:g}, fail if its lower "
             f"bound is above that, and otherwise undecided. The chance of any wrong pass is at "

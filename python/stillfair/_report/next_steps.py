@@ -20,6 +20,7 @@ def after_a_fail(check: Check) -> list[str | Grid]:
     words = shlex.split(check.origin.command) if check.origin and failed else []
     # explain takes neither stability nor robust risk.
     is_explained = not {"stability", "robust_risk"} & {*check.policy.metrics}
+    is_explained &= all(check.policy.measure(metric).is_rate for metric in check.policy.metrics)
     if words[1:2] != ["check"] or not is_explained:
         return blocks
     words, has_models = _for_one(words[2:], check, failed[0]), failed[0].new_features is not None

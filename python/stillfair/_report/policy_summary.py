@@ -40,7 +40,8 @@ def tests_grid(result: PolicyAudit | PolicyCheck) -> Grid:
 def _limits(test: Audit | Check) -> str:
     policy, limits = test.policy, []
     if isinstance(test, Check):
-        limits.append(f"{policy.rule} {policy.epsilon:g}" + " in ratio" * (policy.scale == "ratio"))
+        unit = {"ratio": " in ratio", "sd": " sd"}.get(policy.scale, "")
+        limits.append(f"{policy.rule} {policy.epsilon:g}{unit}")
         limits += ["wider for small groups"] * bool(test.widened)
     if policy.min_ratio is not None:
         limits.append(f"floor {policy.min_ratio:g}")

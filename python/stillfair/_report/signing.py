@@ -21,7 +21,7 @@ def models_section(result: Counted, updates: Sequence[UpdateResult] = ()) -> Sec
     if result.top is not None:
         columns["cut-off"] = [score(each.cutoff) for each in result.cutoffs]
         columns["selected"] = [percent(each.share) for each in result.cutoffs]
-    else:
+    elif policy.reads_decisions:
         later = policy.threshold if policy.update_threshold is None else policy.update_threshold
         columns["cut-off"] = [
             "its own decisions" if given is None else score(given)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from stillfair._views.base import Coverage, Group, Interval, Policy, shown
+from stillfair._views.base import Coverage, Group, Interval, Measure, Policy, shown
 from stillfair._views.hidden import is_hidden
 
 UNDEFINED = "undefined"
@@ -13,7 +13,7 @@ WIDE = 0.3
 
 
 def metric_name(metric: str) -> str:
-    return metric.replace("_", " ")
+    return "AUC" if metric == "auc" else metric.replace("_", " ")
 
 
 def percent(share: float | None) -> str:
@@ -28,6 +28,38 @@ def rate(share: float | None, open_rows: int) -> str:
     return UNKNOWN if share is None and open_rows else percent(share)
 
 
+def digits_of(measure: Measure) -> int:
+    """Enough to show a hundredth of an amount's standard deviation."""
+    return max(0, 2 - math.floor(math.log10(measure.spread))) if measure.spread else 3
+
+
+def gap_digits(policy: Policy, metric: str) -> int:
+    return 3 if policy.scale == "sd" else digits_of(policy.measure(metric))
+
+
+def value(measure: Measure, figure: float | None, open_rows: int = 0) -> str:
+    if measure.of_decisions or figure is None:
+        return rate(figure, open_rows)
+    return decimal(figure, digits_of(measure))
+
+
+def value_span(measure: Measure, interval: Interval) -> str:
+    return percent_span(interval) if measure.of_decisions else span(interval, digits_of(measure))
+
+
+def noun(measure: Measure) -> str:
+    return "rate" if measure.is_rate else "mean" if measure.is_amount else "value"
+
+
+def unit(policy: Policy) -> str:
+    """To follow a gap, a change or a tolerance."""
+    return " standard deviations" * (policy.scale == "sd")
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def estimate(interval: Interval, digits: int = 3) -> str:
     is_guess = interval.estimate is None and interval.high is not None
     return UNKNOWN if is_guess else decimal(interval.estimate, digits)
@@ -37,22 +69,22 @@ def chance(probability: float) -> str:
     return f"{probability * 100:.6g}%"
 
 
-def decimal(value: float | None, digits: int = 3) -> str:
-    if is_hidden(value):
-        return str(value)
-    return UNDEFINED if value is None else f"{value:z.{digits}f}"
+def decimal(figure: float | None, digits: int = 3) -> str:
+    if is_hidden(figure):
+        return str(figure)
+    return UNDEFINED if figure is None else f"{figure:z,.{digits}f}"
 
 
-def rounded_down(value: float | None, digits: int = 3) -> str:
-    if value and not is_hidden(value):
-        value = math.floor(value * 10**digits + 1e-9) / 10**digits
-    return decimal(value, digits)
+def rounded_down(figure: float | None, digits: int = 3) -> str:
+    if figure and not is_hidden(figure):
+        figure = math.floor(figure * 10**digits + 1e-9) / 10**digits
+    return decimal(figure, digits)
 
 
-def rounded_up(value: float | None, digits: int = 3) -> str:
-    if value and not is_hidden(value):
-        value = math.ceil(value * 10**digits - 1e-9) / 10**digits
-    return decimal(value, digits)
+def rounded_up(figure: float | None, digits: int = 3) -> str:
+    if figure and not is_hidden(figure):
+        figure = math.ceil(figure * 10**digits - 1e-9) / 10**digits
+    return decimal(figure, digits)
 
 
 def span(interval: Interval, digits: int = 3) -> str:
@@ -83,19 +115,21 @@ def people(count: float | None) -> str:
     return f"{round(count):,}"
 
 
-def score(value: float | None) -> str:
+def score(figure: float | None) -> str:
     """In full, since a rounded cut-off would select other people."""
-    return "none" if value is None else repr(value).removesuffix(".0")
+    return "none" if figure is None else repr(figure).removesuffix(".0")
 
 
 def sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+    return f"{capitalized(clause)}."
 
 
-def is_unsure(rate: Interval) -> bool:
+def is_unsure(rate: Interval, measure: Measure) -> bool:
     """Whether too few known rows lie under a rate for a sentence to rest on it."""
     if rate.low is None or rate.high is None:
         return True
+    if measure.is_amount:
+        return rate.high - rate.low > (measure.spread or math.inf)
     # Near 0 or 1, a handful of rows give a narrower interval.
     return rate.high - rate.low > (WIDE / 3 if rate.low < 0.01 or rate.high > 0.99 else WIDE)
 

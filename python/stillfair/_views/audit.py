@@ -10,9 +10,9 @@ class GroupRate(View):
     group: Values = ()
     within: Values = ()
     name: Group = at(None)
-    # The rate's denominator and numerator, in rows.
+    # The rate's denominator and numerator, in rows. What is no rate has no positives.
     rows: int
-    positives: int
+    positives: int | None
     # The rows that unknown values leave open. The bounds allow for them.
     open_rows: int
     rate: Interval = at(None)

@@ -59,6 +59,14 @@ class Measure(View):
     # Whether every model has the same rows under it, and whether it counts just who is selected.
     is_paired: bool
     is_selection: bool
+    # Whether it is of decisions and so a percentage, a share of the rows, or the mean of a number.
+    of_decisions: bool
+    is_rate: bool
+    is_amount: bool
+    # It has none if it can be negative.
+    has_ratios: bool
+    # An amount's standard deviation, to one digit.
+    spread: float | None = None
 
 
 class Policy(View):
@@ -82,6 +90,10 @@ class Policy(View):
 
     def measure(self, metric: str) -> Measure:
         return self._measures[metric]
+
+    @property
+    def reads_decisions(self) -> bool:
+        return any(measure.of_decisions for measure in self._measures.values())
 
 
 class Coverage(View):

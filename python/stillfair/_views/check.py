@@ -15,8 +15,9 @@ class GroupChange(View):
     open_rows: int
     before: float | None
     after: float | None
-    turned_on: int
-    turned_off: int
+    # None for a measure of numbers.
+    turned_on: int | None
+    turned_off: int | None
     # None if it is held to no limit.
     tolerance: float | None
     # Against the named reference, or else the largest group: its rate over that one's, and the

@@ -13,15 +13,16 @@ Spec as_shown(Spec spec) {
   return spec;
 }
 
-void add_rate(Json& json, const GroupAudit& audit) {
+void add_rate(Json& json, const GroupAudit& audit, const Property& metric) {
   json.add("rows", whole(audit.counts.rows()));
-  json.add("positives", whole(audit.counts.positive.rows));
+  json.add("positives", metric.is_rate() ? Json(whole(audit.counts.positive.rows)) : Json());
   add_members(json, audit.rate);
 }
 
-Json group_json(const Group& group, const GroupAudit& audit, bool has_reference) {
+Json group_json(const Group& group, const GroupAudit& audit, const Property& metric,
+                bool has_reference) {
   Json json = group;
-  add_rate(json, audit);
+  add_rate(json, audit, metric);
   json.add("impact_ratio", audit.impact_ratio);
   if (has_reference) {
     json.add("reference_difference", audit.reference_difference);
@@ -31,15 +32,16 @@ Json group_json(const Group& group, const GroupAudit& audit, bool has_reference)
   return json;
 }
 
-Json metric_json(const PropertyAudit& audit, const Counts& counts, bool between_groups,
+Json metric_json(const PropertyAudit& audit, const Counts& counts, const Property& metric,
                  bool has_reference) {
+  const bool between_groups = metric.between_groups;
   Json json;
   Json& groups = json.add("groups", Json::Array());
   for (std::size_t at = 0; at < counts.groups.size(); ++at) {
-    groups.push_back(
-        group_json(counts.groups[at], audit.groups.at(at), has_reference && between_groups));
+    groups.push_back(group_json(counts.groups[at], audit.groups.at(at), metric,
+                                has_reference && between_groups));
   }
-  add_rate(json.add("overall", {}), audit.overall);
+  add_rate(json.add("overall", {}), audit.overall, metric);
   json.add("gap", audit.disparity.gap);
   json.add("ratio", audit.disparity.ratio);
   json.add("value", between_groups ? audit.disparity.gap : audit.overall.rate);
@@ -100,16 +102,16 @@ Audited audited_as(std::span<const PropertyAudit> audits, Counts counts, const S
                                         {"min_ratio", spec.min_ratio},
                                         {"verdict", {}},
                                         {"floor", {}}});
-  result.details = Json::Object{{"policy", policy_details(spec)},
+  result.details = Json::Object{{"policy", policy_details(spec, &counts.tally)},
                                 {"references", coverage.references},
                                 {"sizes", group_sizes(counts.groups, {&counts.tally}, policy)}};
   Json& metrics = result.json.add("metrics", {});
   Json& details = result.details.add("metrics", {});
   for (std::size_t at = 0; at < audits.size(); ++at) {
     const Property& metric = policy.properties.at(at);
-    Json own = metric_json(audits[at], counts, metric.between_groups, !references.empty());
+    Json own = metric_json(audits[at], counts, metric, !references.empty());
     add_shortfalls(own.object().front().value, audits[at],
-                   metric.between_groups ? strata : Strata(), references);
+                   metric.between_groups && metric.is_rate() ? strata : Strata(), references);
     metrics.add(metric.name, std::move(own));
     details.add(metric.name, metric_details(audits[at], metric.between_groups));
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/progress.hpp"
+#include "stats/estimators.hpp"
 
 namespace stillfair {
 namespace {
@@ -25,7 +26,7 @@ struct Listed {
   std::size_t update;
 
   const Tally& tally() const { return from->counts->tally; }
-  const Property& rate() const { return from->policy.properties[metric]; }
+  Property rate() const { return from->policy.properties[metric].in_own_units(); }
 
   Json group_json(std::size_t group) const {
     const Transitions moves = transitions_of(tally(), rate(), group, update);
@@ -34,8 +35,9 @@ struct Listed {
     json.add("rows", whole(moves.before().rows()));
     json.add("before", shown_mean(moves.term(1, 0)));
     json.add("after", shown_mean(moves.term(0, 1)));
-    json.add("turned_on", whole(flips.turned_on));
-    json.add("turned_off", whole(flips.turned_off));
+    const bool decides = rate().reads == Reads::decisions;
+    json.add("turned_on", decides ? Json(whole(flips.turned_on)) : Json());
+    json.add("turned_off", decides ? Json(whole(flips.turned_off)) : Json());
     json.add("open_rows", whole(std::max(moves.before().open.rows, moves.after().open.rows)));
     if (const auto reference = from->references.empty() ? std::nullopt : from->references[group]) {
       json.add("reference_shift",
@@ -54,9 +56,12 @@ struct Listed {
     for (const bool after : {false, true}) {
       const double value = shown_mean(own.term(!after, after));
       const double reference = shown_mean(other.term(!after, after));
-      json.add(after ? "ratio_after" : "ratio_before", value / reference);
+      json.add(after ? "ratio_after" : "ratio_before",
+               has_ratios(tally(), rate()) ? value / reference : kUndefined);
       json.add(after ? "shortfall_after" : "shortfall_before",
-               shortfall(value, reference, (after ? own.after() : own.before()).rows()));
+               rate().is_rate()
+                   ? shortfall(value, reference, (after ? own.after() : own.before()).rows())
+                   : Json());
     }
   }
 
@@ -167,7 +172,8 @@ void describe_update(const UpdateCheck& check, const std::shared_ptr<const Listi
   add_members(json, obstacles_json(check, from->counts, from->units, from->policy, update));
   static const Property wrong = properties_named("risk").front();
   const Transitions errors = pooled_transitions(from->counts->tally, wrong, update);
-  const bool has_truth = errors.before().rows() > 0;
+  const bool has_truth = errors.before().rows() > 0 &&
+                         std::ranges::count(rates, Reads::decisions, &Property::reads) > 0;
   json.add("accuracy_before", has_truth ? 1 - shown_mean(errors.term(1, 0)) : kUndefined);
   json.add("accuracy_after", has_truth ? 1 - shown_mean(errors.term(0, 1)) : kUndefined);
 }
@@ -218,7 +224,7 @@ Result Checked::result(Json against) const {
   add_notes(result, counts->notes);
 
   result.details.add("updates", std::move(described.details));
-  result.details.add("policy", policy_details(spec));
+  result.details.add("policy", policy_details(spec, &counts->tally));
   result.details.add("sizes", Json::deferred([kept = counts, policy] {
                        return group_sizes(kept->groups, {&kept->tally}, policy);
                      }));

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
+#include "stats/estimators.hpp"
+
 namespace stillfair {
 namespace {
 
 constexpr int kFormat = 1;
 
-Json measure_json(const Property& metric) {
+Json measure_json(const Property& metric, const Tally* tally) {
   std::string title = metric.name;
   std::ranges::replace(title, '_', ' ');
-  const bool is_selection = !metric.needs_truth() &&
+  const bool is_selection = metric.is_rate() && !metric.needs_truth() &&
                             metric.outcome(Truth::unknown, false) == Outcome::negative &&
                             metric.outcome(Truth::unknown, true) == Outcome::positive;
   return Json::Object{{"rate", metric.rate_title.empty() ? title : metric.rate_title},
@@ -18,7 +20,11 @@ Json measure_json(const Property& metric) {
                       {"by_sample", metric.by_sample},
                       {"needs_truth", metric.needs_truth()},
                       {"is_paired", metric.is_paired()},
-                      {"is_selection", is_selection}};
+                      {"is_selection", is_selection},
+                      {"of_decisions", metric.reads == Reads::decisions},
+                      {"is_rate", metric.is_rate()},
+                      {"is_amount", metric.amount != nullptr},
+                      {"has_ratios", tally == nullptr || has_ratios(*tally, metric)}};
 }
 
 }  // namespace
@@ -57,10 +63,10 @@ Json policy_json(const Spec& spec) {
                       {"small_groups", spec.small_groups.value_or("strict")}};
 }
 
-Json policy_details(const Spec& spec) {
+Json policy_details(const Spec& spec, const Tally* tally) {
   Json measures;
   for (const Property& metric : policy_of(spec).properties) {
-    measures.add(metric.name, measure_json(metric));
+    measures.add(metric.name, measure_json(metric, tally));
   }
   return embedded({policy_json(spec), Json::Object{{"measures", measures},
                                                    {"threshold", spec.threshold},

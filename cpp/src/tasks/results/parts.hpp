@@ -25,8 +25,9 @@ Json embedded(Result part);
 
 // Of a settled spec: metrics, rule, epsilon, delta, bound, max_weight, min_share, missing_truth.
 Json policy_json(const Spec& spec);
-// The same, with what reports need to word each metric. It goes in details["policy"].
-Json policy_details(const Spec& spec);
+// The same, with what reports need to word each metric. It goes in details["policy"]. How a mean is
+// worded depends on its numbers, which are in `tally`.
+Json policy_details(const Spec& spec, const Tally* tally = nullptr);
 
 // The rows and groups behind a result, and those that are not. Its fields are members of the JSON.
 struct Coverage {
