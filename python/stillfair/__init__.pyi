@@ -240,7 +240,7 @@ def epo(
     """The EPO oracle (Algorithm 1): the least audit loss, with ties broken by agreement.
 
     The loss is |model's value - black box's|, or with `rule="same-gaps"` the largest shift of a
-    signed gap. Over a list the result is exact. For "linear", "mlp" and "forest" the loss is
+    signed gap. Over a list the result is exact. For a built-in family the loss is
     optimised, and losses under 0.001 tie. For an estimator it is the nearest of `models` draws.
 
     Every row is used, so none is left to confirm the result: `prospect(prefer="closest")` does
@@ -455,9 +455,10 @@ def prospect(
 ) -> ProspectResult | PolicyProspectResult:
     """Draws `models` (200) from a family, and judges each against the audited `decision`.
 
-    `family` is "linear", "mlp" or "forest"; a scikit-learn style estimator, with `parameters` as
-    RandomizedSearchCV takes them; or a list or dict of fitted models. Drawn models read `features`
-    and are fitted to `truth`, or else to the decisions, on rows that do not judge them.
+    `family` is "linear", "mlp", "forest" or "boosted"; a scikit-learn style estimator, with
+    `parameters` as RandomizedSearchCV takes them; or a list or dict of fitted models. Drawn models
+    read `features` and are fitted to `truth`, or else to the decisions, on rows that do not judge
+    them.
 
     Under a `policy` with several tests a model must pass them all. `against` takes the policy and
     the audited model from a record, and spends from its ledger as a check does.

@@ -99,7 +99,7 @@ class Options:
     )
 
     family: Any = _family(
-        "F", "linear, mlp or forest, trained on --features; or list with --update"
+        "F", "linear, mlp, forest or boosted, on --features; or list with --update"
     )
     models: int | None = _family("N", "how many to draw (default 200)")
     prefer: str | None = _family("P", "choose and confirm one model: closest, accuracy or fairness")

@@ -8,7 +8,7 @@ import stillfair
 from applicants import COLUMNS, PROPERTIES, applicants, case, errors, judging_rows, value
 from shared_data import shared_file
 
-FAMILIES = ["linear", "mlp", "forest"]
+FAMILIES = ["linear", "mlp", "forest", "boosted"]
 
 
 def rule_with(cut, slope):

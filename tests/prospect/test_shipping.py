@@ -20,7 +20,7 @@ def command(path, *more):
     return run("prospect", path, *columns, "--features", "skill,proxy,job", "--models", 4, *more)
 
 
-@pytest.mark.parametrize("family", ["linear", "mlp", "forest"])
+@pytest.mark.parametrize("family", ["linear", "mlp", "forest", "boosted"])
 def test_fairness_finds_a_smaller_gap_that_holds_on_fresh_rows(family):
     found = stillfair.prospect(
         ROWS, family=family, prefer="fairness", max_accuracy_loss=0.025, **OPTIONS
@@ -60,7 +60,7 @@ def test_the_confirming_rows_play_no_part_in_the_choice(prefer):
     assert (found.attempt.confirmed, again.attempt.confirmed) == (True, False)
 
 
-@pytest.mark.parametrize("family", ["linear", "mlp", "forest"])
+@pytest.mark.parametrize("family", ["linear", "mlp", "forest", "boosted"])
 def test_a_saved_model_gets_the_same_verdict_from_check(family, tmp_path):
     path = tmp_path / "model.json"
     found = stillfair.prospect(ROWS, family=family, prefer="closest", save_model=path, **OPTIONS)

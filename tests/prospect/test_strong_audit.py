@@ -12,7 +12,7 @@ from applicants import COLUMNS, FEATURES, PROPERTIES, applicants, case, errors, 
 from command_line import run
 from stillfair import InputError
 
-FAMILIES = ["linear", "mlp", "forest"]
+FAMILIES = ["linear", "mlp", "forest", "boosted"]
 ROWS = applicants(3000)
 LINEAR = {"group": "group", "family": "linear", "models": 10, **COLUMNS}
 
@@ -223,7 +223,7 @@ def test_the_terminal_view_leads_with_the_share_and_gives_the_recipe():
     [
         ({"family": None}, "Give --family"),
         ({"family": []}, "Give --family"),
-        ({"family": "svm"}, "linear, mlp or forest"),
+        ({"family": "svm"}, "linear, mlp, forest or boosted"),
         ({"features": None}, "Give --features"),
         ({"features": "skill,Truth"}, "the truth"),
         ({"features": "skill,wage"}, "no column 'wage'"),

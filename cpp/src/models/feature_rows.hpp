@@ -20,10 +20,6 @@ class FeatureRows {
     return strided(values, rows, features, features, 1);
   }
   template <typename Number>
-  static FeatureRows column_major(const Number* values, std::size_t rows, std::size_t features) {
-    return strided(values, rows, features, 1, rows);
-  }
-  template <typename Number>
   static FeatureRows strided(const Number* values, std::size_t rows, std::size_t features,
                              std::ptrdiff_t row_stride, std::ptrdiff_t feature_stride) {
     std::vector<FeatureColumn> columns;

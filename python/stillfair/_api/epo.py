@@ -18,7 +18,7 @@ def epo(call: Call) -> EpoResult:
     """The EPO oracle (Algorithm 1): the least audit loss, with ties broken by agreement.
 
     The loss is |model's value - black box's|, or with `rule="same-gaps"` the largest shift of a
-    signed gap. Over a list the result is exact. For "linear", "mlp" and "forest" the loss is
+    signed gap. Over a list the result is exact. For a built-in family the loss is
     optimised, and losses under 0.001 tie. For an estimator it is the nearest of `models` draws.
 
     Every row is used, so none is left to confirm the result: `prospect(prefer="closest")` does

@@ -21,9 +21,10 @@ from stillfair._results.prospect import PolicyProspectResult, ProspectResult
 def prospect(call: Call) -> ProspectResult | PolicyProspectResult:
     """Draws `models` (200) from a family, and judges each against the audited `decision`.
 
-    `family` is "linear", "mlp" or "forest"; a scikit-learn style estimator, with `parameters` as
-    RandomizedSearchCV takes them; or a list or dict of fitted models. Drawn models read `features`
-    and are fitted to `truth`, or else to the decisions, on rows that do not judge them.
+    `family` is "linear", "mlp", "forest" or "boosted"; a scikit-learn style estimator, with
+    `parameters` as RandomizedSearchCV takes them; or a list or dict of fitted models. Drawn models
+    read `features` and are fitted to `truth`, or else to the decisions, on rows that do not judge
+    them.
 
     Under a `policy` with several tests a model must pass them all. `against` takes the policy and
     the audited model from a record, and spends from its ledger as a check does.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/added_tree.hpp"
-#include "models/feature_rows.hpp"
+#include "models/training/split_features.hpp"
 
 namespace stillfair {
 
@@ -13,8 +13,6 @@ struct BoostingTargets {
   // Of the first rows, which alone are fitted to. About 1 each.
   std::vector<float> weights;
 };
-
-enum class FeatureUse : std::uint8_t { none, number, category };
 
 // Trees whose leaves hold a value for each of several outputs. So any weighted sum of the outputs
 // is the same few trees, with no further training.

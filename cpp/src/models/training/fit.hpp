@@ -3,9 +3,10 @@
 #include "models/model.hpp"
 #include "models/training/binned_rows.hpp"
 #include "models/training/settings.hpp"
+#include "models/training/split_features.hpp"
 #include "models/training/standardised_rows.hpp"
 
-// The three trainers. Call them through TrainingSet, which checks their input.
+// The trainers. Call them through TrainingSet, which checks their input.
 
 namespace stillfair {
 
@@ -14,5 +15,7 @@ Model fit_linear(const StandardisedRows& rows, const Targets& targets,
 Model fit_mlp(const StandardisedRows& rows, const Targets& targets, const MlpSettings& settings);
 Model fit_forest(const BinnedRows& rows, const Targets& targets, const ForestSettings& settings,
                  unsigned threads);
+Model fit_boosted(const SplitFeatures& features, const Targets& targets,
+                  const BoostedSettings& settings, unsigned threads);
 
 }  // namespace stillfair

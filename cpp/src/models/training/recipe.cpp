@@ -32,6 +32,12 @@ Settings draw_settings(Family family, std::size_t rows, Random& random) {
                        .epochs = epochs_to_see(between(random, 50'000, 150'000), rows),
                        .seed = random.bits()};
   }
+  if (family == Family::boosted) {
+    return BoostedSettings{.trees = between(random, 50, 150),
+                           .max_depth = between(random, 3, 6),
+                           .learning_rate = log_uniform(random, 0.05, 0.3),
+                           .l2 = log_uniform(random, 1, 30)};
+  }
   return ForestSettings{.trees = between(random, 30, 100),
                         .max_depth = between(random, 4, 10),
                         .min_leaf_rows = static_cast<std::size_t>(log_uniform(random, 2, 21)),
@@ -58,6 +64,11 @@ std::string_view recipe_in_words(Family family) {
            "from 0.001 to 1 and an Adam rate from 0.003 to 0.03 (both log-uniform), and 4 to 100 "
            "epochs, enough to see about 50,000 to 150,000 rows.";
   }
+  if (family == Family::boosted) {
+    return "Gradient-boosted trees, each model on a bootstrap sample of 30% to 100% of the "
+           "training rows, with 50 to 150 trees of depth 3 to 6, a learning rate from 0.05 to 0.3 "
+           "and an L2 penalty from 1 to 30 (both log-uniform).";
+  }
   return "Random forests, each on a bootstrap sample of 30% to 100% of the training rows, with 30 "
          "to 100 trees of depth 4 to 10, leaves of at least 2 to 20 rows (log-uniform), and 20% "
          "to 60% of the features tried at each split.";
@@ -81,6 +92,7 @@ Settings usual_settings(Family family, std::size_t rows, std::uint64_t seed) {
   if (family == Family::mlp) {
     return MlpSettings{.l2 = 0.03, .epochs = epochs_to_see(400'000, rows), .seed = seed};
   }
+  if (family == Family::boosted) return BoostedSettings{};
   return ForestSettings{.trees = 50, .max_depth = 10, .min_leaf_rows = 3, .seed = seed};
 }
 

@@ -11,18 +11,21 @@ namespace {
 constexpr double kMaxWeight = 1e10;
 constexpr double kLeastWeight = 1e-10;
 
-std::variant<StandardisedRows, BinnedRows> prepared(Family family, const FeatureRows& rows,
-                                                    std::span<const std::size_t> categorical) {
+TrainingSet::Prepared prepared(Family family, const FeatureRows& rows,
+                               std::span<const std::size_t> categorical) {
   require(rows.size() > 0 && rows.size() <= TrainingSet::kMaxRows, "There are ", rows.size(),
           " training rows; give from 1 to ", TrainingSet::kMaxRows, ".");
   require(rows.features() > 0, "There are no features to train on; give at least one.");
   for (const std::size_t feature : categorical) {
-    require(family == Family::forest, "Only a forest reads category codes; give one-hot columns.");
+    require(has_trees(family), "Only trees read category codes; give one-hot columns.");
     require(feature < rows.features(), "categorical names feature ", feature, ", but there are ",
             rows.features(), ", numbered from 0.");
   }
   if (family == Family::forest) return BinnedRows(rows, categorical);
-  return StandardisedRows(rows);
+  if (family != Family::boosted) return StandardisedRows(rows);
+  std::vector uses(rows.features(), FeatureUse::number);
+  for (const std::size_t feature : categorical) uses[feature] = FeatureUse::category;
+  return SplitFeatures(rows, uses);
 }
 
 Targets targets_of(const Bits& labels, std::span<const double> weights) {
@@ -58,6 +61,9 @@ Model TrainingSet::fit(const Settings& settings, const Bits& labels,
   const Targets targets = targets_of(labels, weights);
   if (const auto* forest = std::get_if<ForestSettings>(&settings)) {
     return fit_forest(std::get<BinnedRows>(rows_), targets, *forest, threads);
+  }
+  if (const auto* boosted = std::get_if<BoostedSettings>(&settings)) {
+    return fit_boosted(std::get<SplitFeatures>(rows_), targets, *boosted, threads);
   }
   const auto& rows = std::get<StandardisedRows>(rows_);
   if (const auto* mlp = std::get_if<MlpSettings>(&settings)) return fit_mlp(rows, targets, *mlp);

@@ -9,6 +9,7 @@
 #include "models/model.hpp"
 #include "models/training/binned_rows.hpp"
 #include "models/training/settings.hpp"
+#include "models/training/split_features.hpp"
 #include "models/training/standardised_rows.hpp"
 
 namespace stillfair {
@@ -22,10 +23,12 @@ namespace stillfair {
 // decide().
 class TrainingSet {
  public:
+  using Prepared = std::variant<StandardisedRows, BinnedRows, SplitFeatures>;
+
   // A forest counts rows in floats.
   static constexpr std::size_t kMaxRows = std::size_t{1} << 24U;
 
-  // A forest takes missing values, and `categorical` names its features that hold category codes.
+  // Trees take missing values, and `categorical` names their features that hold category codes.
   // The other families take finite numbers, with categories as one-hot columns.
   TrainingSet(Family family, const FeatureRows& rows,
               std::span<const std::size_t> categorical = {});
@@ -34,14 +37,14 @@ class TrainingSet {
   std::size_t size() const { return size_; }
 
   // A weight of 2 counts a row twice and 0 leaves it out; with no weights, each counts once. Only
-  // a forest uses more than one thread.
+  // trees use more than one thread.
   Model fit(const Settings& settings, const Bits& labels, std::span<const double> weights = {},
             unsigned threads = 0) const;
 
  private:
   Family family_;
   std::size_t size_;
-  std::variant<StandardisedRows, BinnedRows> rows_;
+  Prepared rows_;
 };
 
 }  // namespace stillfair

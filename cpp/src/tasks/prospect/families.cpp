@@ -78,7 +78,7 @@ FamilyPlan::FamilyPlan(const Request& request, FamilyOptions given)
       threads(request.threads) {
   if (!drawn) {
     models = request.updates.size();
-    require(models > 0, "Give `family`: linear, mlp or forest. Or list models: `update`.");
+    require(models > 0, "Give `family`: linear, mlp, forest or boosted. Or list models: `update`.");
     if (options.models && std::cmp_not_equal(*options.models, models)) {
       refuse("`models` is ", *options.models, ", but ", models, " are listed. Leave it out.");
     }
@@ -95,7 +95,8 @@ FamilyPlan::FamilyPlan(const Request& request, FamilyOptions given)
   models = static_cast<std::size_t>(options.models.value_or(kDefaultModels));
   features = distinct_names(request.spec.features);
   require(!features.empty(), "Give `features`: the columns that the family's models may read.");
-  require(kind || options.hosted, "`family` is ", quote(family), ". Give linear, mlp or forest.");
+  require(kind || options.hosted, "`family` is ", quote(family),
+          ". Give linear, mlp, forest or boosted.");
 }
 
 std::vector<Part> FamilyPlan::split(const Sample& sample, std::optional<double> train_share) const {

@@ -148,7 +148,8 @@ Prospected prospect(Request request, FamilyOptions options) {
   require(!asked.save_model || asked.prefer,
           "`save_model` needs `prefer`: closest, accuracy or fairness.");
   require(!asked.save_model || plan.kind,
-          "`save_model` writes models of the linear, mlp and forest families. Any other is the "
+          "`save_model` writes models of the linear, mlp, forest and boosted families. Any other "
+          "is the "
           "result's .model, for its own library to save.");
 
   held.read(plan.features, asked.prefer ? 1 : plan.models);

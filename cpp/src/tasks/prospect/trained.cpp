@@ -8,14 +8,20 @@ namespace stillfair {
 namespace {
 
 // By family. A forest can take megabytes, and a linear model is scored best among many.
-constexpr std::array<std::size_t, 3> kBatches = {256, 64, 16};
+constexpr std::array<std::size_t, 4> kBatches = {256, 64, 16, 32};
 // Of a row whose truth the black box contradicts.
 constexpr double kDisputedWeight = 0.5;
+
+// A search fits dozens of forests, and their trees gain little from larger samples than this.
+Settings for_many_fits(Settings settings) {
+  if (auto* const forest = std::get_if<ForestSettings>(&settings)) forest->max_draws = 25'000;
+  return settings;
+}
 
 std::vector<Input> inputs_learned_on(const Sample& training, Family kind) {
   std::vector<Input> inputs;
   for (const Feature& feature : training.whole->features) {
-    inputs.push_back(learned_input(feature, training.rows, kind == Family::forest));
+    inputs.push_back(learned_input(feature, training.rows, has_trees(kind)));
   }
   return inputs;
 }
@@ -24,7 +30,7 @@ FeatureRows rows_of(const Sample& sample, std::span<const Input> inputs) {
   return {sample.rows.size(), encoded(sample.whole->features, inputs, sample.rows)};
 }
 
-// Only a forest has codes, and each of its inputs is one feature.
+// Only trees have codes, and each of their inputs is one feature.
 std::vector<std::size_t> coded_among(std::span<const Input> inputs) {
   std::vector<std::size_t> coded;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
@@ -101,13 +107,14 @@ void Trained::penalised(const Policy& policy, Steering::Aim aim, std::size_t lik
                         const TakeModels& take) const {
   const AuditedRows audited = training_.audited();
   std::vector<double> weights = taught_.weights;
-  penalised_models(lesson(taught_.labels, weights, audited), drawn_settings(like), policy, aim,
-                   take, threads_);
+  penalised_models(lesson(taught_.labels, weights, audited), for_many_fits(drawn_settings(like)),
+                   policy, aim, take, threads_);
   for (std::size_t row = 0; row < weights.size(); ++row) {
     if (taught_.labels[row] != training_.decision[row]) weights[row] *= kDisputedWeight;
   }
   penalised_models(lesson(taught_.labels, weights, audited),
-                   usual_settings(set_.family(), set_.size(), seed_), policy, aim, take, threads_);
+                   for_many_fits(usual_settings(set_.family(), set_.size(), seed_)), policy, aim,
+                   take, threads_);
 }
 
 std::optional<Movable> Trained::movable_in(const Sample& sample) const {

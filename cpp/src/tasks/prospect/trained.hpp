@@ -5,7 +5,7 @@
 
 namespace stillfair {
 
-// Logistic regression, networks or forests, trained here. A member is a Model.
+// Logistic regression, networks, forests or boosted trees, trained here. A member is a Model.
 class Trained final : public ModelFamily {
  public:
   Trained(Family kind, const Sample& training, const Sample& judging, std::uint64_t seed,

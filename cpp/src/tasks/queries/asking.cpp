@@ -83,7 +83,7 @@ Pool pool_of(const Sample& sample, const AuditedRows& rows) {
 
 std::string surrogate_named(std::optional<Family> family) {
   if (!family) return "constant";
-  return family == Family::forest ? "boosted trees" : family == Family::mlp ? "mlp" : "linear";
+  return family == Family::boosted ? "boosted trees" : family == Family::mlp ? "mlp" : "linear";
 }
 
 // The next audit of the same address must not find these answers, as its model may be new.

@@ -13,9 +13,6 @@ namespace {
 constexpr std::size_t kCandidates = 4;
 constexpr std::size_t kFolds = 5;
 
-// What a leaf that holds only one answer adds to the log-odds, times 2.
-constexpr double kBoostingStep = 1.2;
-
 Bits labels_of(const Answers& answers) {
   Bits labels(answers.rows.size());
   for (std::size_t at = 0; at < labels.size(); ++at) {
@@ -53,8 +50,14 @@ Settings settings_of(Candidate candidate, std::size_t answers, std::uint64_t see
   if (candidate == Candidate::close_line) return LinearSettings{.l2 = 0.002};
   if (candidate == Candidate::smooth_line) return LinearSettings{.l2 = 0.3};
   if (candidate == Candidate::boosted_trees) {
-    return ForestSettings{
-        .trees = 150, .max_depth = 3, .min_leaf_rows = 2, .feature_share = 0.7, .seed = seed};
+    return BoostedSettings{.trees = 150,
+                           .max_depth = 3,
+                           .learning_rate = 0.3,
+                           .l2 = 1,
+                           .min_leaf_weight = 0.1,
+                           .min_category_weight = 0.25,
+                           .feature_share = 0.7,
+                           .seed = seed};
   }
   return MlpSettings{.l2 = 0.03,
                      .learning_rate = 0.02,
@@ -75,28 +78,7 @@ FeatureRows Trainer::view(const std::vector<double>& inputs) const {
 }
 
 Model Trainer::fit(std::span<const double> weights) const {
-  const auto* forest = std::get_if<ForestSettings>(&settings_);
-  if (forest == nullptr) return set_.fit(settings_, labels_, weights, 1);
-
-  // Gentle boosting with logistic weights: a leaf votes its share of positives less a half.
-  Ensemble ensemble{.features = inputs_.size()};
-  std::vector<double> log_odds(labels_.size());
-  std::vector<double> errors(labels_.size());
-  ForestSettings next = *forest;
-  for (next.trees = 1; ensemble.trees.size() < forest->trees; ++next.seed) {
-    for (std::size_t at = 0; at < errors.size(); ++at) {
-      errors[at] = std::max(1e-6, chance_of(labels_[at] ? -log_odds[at] : log_odds[at]));
-      if (!weights.empty()) errors[at] *= weights[at];
-    }
-    const Tree& tree =
-        ensemble.trees.emplace_back(set_.fit(next, labels_, errors, 1).ensemble()->trees[0]);
-    ensemble.base -= 0.5;
-    for (std::size_t at = 0; at < errors.size(); ++at) {
-      const auto row = std::span(answered_).subspan(at * inputs_.size(), inputs_.size());
-      log_odds[at] += kBoostingStep * (tree.value_for(row) - 0.5);
-    }
-  }
-  return Model(std::move(ensemble), Scale::margin);
+  return set_.fit(settings_, labels_, weights, 1);
 }
 
 std::vector<double> Trainer::log_odds(const Model& model, std::span<const std::uint32_t> rows,
@@ -107,7 +89,7 @@ std::vector<double> Trainer::log_odds(const Model& model, std::span<const std::u
     std::size_t at = task * kTaskRows;
     const auto inputs = inputs_.of(rows.subspan(at, std::min(kTaskRows, rows.size() - at)));
     for (const double score : scores(model, view(inputs), 1)) {
-      result[at++] = std::clamp(score * (model.ensemble() ? kBoostingStep : 1), -1e6, 1e6);
+      result[at++] = std::clamp(score, -1e6, 1e6);
     }
   });
   return result;

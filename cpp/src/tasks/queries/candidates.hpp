@@ -21,7 +21,6 @@ class Trainer {
   Trainer(const Pool& pool, const Answers& answers, Settings settings);
 
   Family family() const { return static_cast<Family>(settings_.index()); }
-  // A forest's trees are fitted one by one, each to the errors of those before it.
   Model fit(std::span<const double> weights = {}) const;
   // Of one of its models, for these rows of the pool.
   std::vector<double> log_odds(const Model& model, std::span<const std::uint32_t> rows,

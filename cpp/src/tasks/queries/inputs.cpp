@@ -30,18 +30,18 @@ std::vector<double> commonest(const std::vector<double>& values, std::size_t mos
 
 SurrogateInputs::SurrogateInputs(const Pool& pool, Family family, const RowList& answered)
     : pool_(&pool) {
-  if (family == Family::forest) categorical_ = pool.categorical;
+  if (has_trees(family)) categorical_ = pool.categorical;
   for (std::size_t feature = 0; feature < pool.features.features(); ++feature) {
     Source& source = sources_.emplace_back(Source{size_++, kUndefined});
     const bool is_category = std::ranges::count(pool.categorical, feature) > 0;
-    if (family == Family::forest && !is_category) continue;
+    if (has_trees(family) && !is_category) continue;
     std::vector<double> present;
     for (const std::uint32_t row : answered) {
       const double value = pool.features.at(row, feature);
       if (std::isfinite(value)) present.push_back(value);
     }
     const auto count = static_cast<double>(present.size());
-    if (family == Family::forest) {
+    if (has_trees(family)) {
       source.form = Form::code;
       source.codes = commonest(present, kMostCodes);
     } else if (is_category && !present.empty()) {

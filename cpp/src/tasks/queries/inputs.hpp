@@ -17,7 +17,7 @@ class SurrogateInputs {
   SurrogateInputs(const Pool& pool, Family family, const RowList& answered);
 
   std::size_t size() const { return size_; }
-  // The inputs that hold category codes, for a forest.
+  // The inputs that hold category codes, for trees.
   const std::vector<std::size_t>& categorical() const { return categorical_; }
 
   // Row by row.
