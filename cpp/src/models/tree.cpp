@@ -17,7 +17,7 @@ Tree::Tree(std::span<const TreeNode> nodes, std::vector<CategorySet> category_se
   require(!nodes.empty() && nodes.size() <= model_limits::kNodes, "A tree has ", nodes.size(),
           " nodes; it needs from 1 to ", model_limits::kNodes, ".");
   for (CategorySet& set : category_sets_) {
-    std::ranges::sort(set);
+    if (!std::ranges::is_sorted(set)) std::ranges::sort(set);
     set.erase(std::ranges::unique(set).begin(), set.end());
     require(set.empty() || set.back() < model_limits::kCategoryCodes,
             "A tree's category codes must be below ", model_limits::kCategoryCodes, ".");

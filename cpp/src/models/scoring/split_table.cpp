@@ -36,14 +36,19 @@ class DistinctSplits {
   struct Split {
     const Tree* tree;
     Tree::Node node;
+    std::size_t job;
   };
 
-  std::uint32_t number_of(const Tree& tree, const Tree::Node& node) {
-    std::uint32_t& known =
-        cache_[scramble(std::bit_cast<std::uint64_t>(node.value) + node.test) % kSlots];
+  std::uint32_t number_of(const Tree& tree, const Tree::Node& node, std::size_t job) {
+    std::uint64_t key = std::bit_cast<std::uint64_t>(node.value);
+    if (node.is_categorical()) {
+      const CategorySet& codes = tree.categories_of(node);
+      key = scramble(std::reduce(codes.begin(), codes.end(), 0U) + (codes.size() << 32U));
+    }
+    std::uint32_t& known = cache_[scramble(key + node.test) % kSlots];
     if (known >= splits_.size() || !same(splits_[known], tree, node)) {
       known = splits_.size();
-      splits_.push_back({&tree, node});
+      splits_.push_back({&tree, node, job});
     }
     return known;
   }
@@ -53,8 +58,10 @@ class DistinctSplits {
   static constexpr std::size_t kSlots = 1 << 14;
 
   static bool same(const Split& split, const Tree& tree, const Tree::Node& node) {
-    return split.node.test == node.test && split.node.value == node.value &&
-           (!node.is_categorical() || split.tree->categories_of(node) == tree.categories_of(node));
+    return split.node.test == node.test &&
+           (node.is_categorical()
+                ? split.tree->categories_of(split.node) == tree.categories_of(node)
+                : split.node.value == node.value);
   }
 
   std::vector<std::uint32_t> cache_ = std::vector<std::uint32_t>(kSlots);
@@ -68,7 +75,7 @@ struct SetSplit {
   CategorySet added;
 };
 
-// Trainers that rank a feature's categories once for each tree make sets that hold one another.
+// Trainers that rank a feature's categories once for each model make sets that hold one another.
 std::vector<SetSplit> nested_sets(std::span<const DistinctSplits::Split> splits) {
   constexpr std::size_t kLookBack = 8;
   const auto codes = [&](const SetSplit& set) -> const CategorySet& {
@@ -79,7 +86,7 @@ std::vector<SetSplit> nested_sets(std::span<const DistinctSplits::Split> splits)
     if (splits[at].node.is_categorical()) sets.push_back({at});
   }
   std::ranges::sort(sets, {}, [&](const SetSplit& set) {
-    return std::tuple(splits[set.split].node.test, splits[set.split].tree, codes(set).size());
+    return std::tuple(splits[set.split].node.test, splits[set.split].job, codes(set).size());
   });
   for (std::size_t at = 0; at < sets.size(); ++at) {
     SetSplit& set = sets[at];
@@ -131,7 +138,7 @@ SplitTable::SplitTable(std::span<const Job> jobs) {
   for (const Job& job : jobs) {
     for (const Tree& tree : job.model.ensemble()->trees) {
       for (const Tree::Node& node : tree.nodes()) {
-        if (!node.is_leaf()) mask_of_splits_.push_back(distinct.number_of(tree, node));
+        if (!node.is_leaf()) mask_of_splits_.push_back(distinct.number_of(tree, node, job.index));
       }
     }
   }
@@ -139,7 +146,7 @@ SplitTable::SplitTable(std::span<const Job> jobs) {
   constexpr std::uint32_t kUnused = -1;
   std::vector<std::uint32_t> place(jobs.front().model.features(), kUnused);
   const auto& splits = distinct.splits();
-  for (const auto& [tree, node] : splits) {
+  for (const auto& [tree, node, job] : splits) {
     if (place[node.feature()] == kUnused) {
       place[node.feature()] = features_.size();
       features_.push_back({node.feature()});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -18,6 +19,11 @@ struct BinnedFeature {
   std::vector<std::uint8_t> bins;         // by row
   std::vector<double> upper_edges;        // of a number, by bin
   std::vector<std::uint8_t> bin_of_code;  // of a category; 0 for a code that no row has
+
+  // Every bin is below this.
+  std::size_t size() const {
+    return upper_edges.empty() ? std::min(kBins, bin_of_code.size() + 1) : upper_edges.size();
+  }
 };
 
 BinnedFeature binned_number(std::size_t feature, const std::vector<double>& values);

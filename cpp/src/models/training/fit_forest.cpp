@@ -1,5 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 #include "base/error.hpp"
@@ -14,6 +18,8 @@ namespace {
 
 constexpr std::size_t kBins = BinnedFeature::kBins;
 constexpr std::size_t kMaxDepth = 200;
+// Features that one pass over the rows sums.
+constexpr std::size_t kAbreast = 4;
 
 // Totals over some rows, added in one instruction. Counts are exact up to 2^24 rows.
 using Sums = float __attribute__((vector_size(16)));
@@ -24,55 +30,102 @@ float purity(Sums sums) { return sums[kPositiveWeight] * sums[kPositiveWeight] /
 
 struct Split {
   float purity = -1;
-  const BinnedFeature* feature = nullptr;
+  std::optional<std::size_t> feature;
   std::size_t last_left_bin = 0;
   bool missing_left = false;
   Sums left = {};
   Sums right = {};
 };
 
+// A row of a tree's sample.
+struct Drawn {
+  // Twice where its bins start in a tile, plus its label.
+  std::uint32_t key;
+  float weight;
+
+  std::size_t start() const { return key / 2; }
+  Sums sums() const {
+    static constexpr std::array<Sums, 2> kByLabel = {Sums{1, 0, 1, 0}, Sums{1, 1, 1, 1}};
+    return Sums{weight, weight, 1, 1} * kByLabel[key % 2];
+  }
+};
+
+// The rows that have weight. A tile holds a few features side by side, so that a row's bins are
+// read from one line of the cache.
+class ForestRows {
+ public:
+  ForestRows(std::span<const BinnedFeature* const> all, const Targets& targets)
+      : features(all), stride_(std::min(all.size(), kTileFeatures)) {
+    for (const std::uint32_t row : targets.weighted_rows) {
+      const auto key = 2 * rows.size() * stride_ + (targets.labels[row] > 0 ? 1 : 0);
+      rows.push_back({static_cast<std::uint32_t>(key), targets.weights[row]});
+    }
+    tiles_.resize((all.size() + stride_ - 1) / stride_ * stride_ * rows.size());
+    for (std::size_t feature = 0; feature < all.size(); ++feature) {
+      std::uint8_t* const bins = &tiles_[first_of(feature)];
+      for (std::size_t at = 0; at < rows.size(); ++at) {
+        bins[at * stride_] = all[feature]->bins[targets.weighted_rows[at]];
+      }
+    }
+  }
+
+  // By Drawn::start().
+  const std::uint8_t* bins_of(std::size_t feature) const { return &tiles_[first_of(feature)]; }
+
+  std::span<const BinnedFeature* const> features;
+  std::vector<Drawn> rows;
+
+ private:
+  static constexpr std::size_t kTileFeatures = 16;
+
+  std::size_t first_of(std::size_t feature) const {
+    return feature / stride_ * stride_ * rows.size() + feature % stride_;
+  }
+
+  std::size_t stride_;
+  std::vector<std::uint8_t> tiles_;
+};
+
 class TreeGrower {
  public:
-  TreeGrower(std::span<const BinnedFeature* const> features, const Targets& targets,
-             const ForestSettings& settings)
-      : all_features_(features),
-        targets_(targets),
+  TreeGrower(const ForestRows& all, const ForestSettings& settings)
+      : all_(all),
         settings_(settings),
         min_leaf_(static_cast<float>(settings.min_leaf_rows)),
-        tries_(static_cast<std::size_t>(settings.feature_share * features.size())),
-        sums_(targets.weights.size()),
-        rows_(targets.weighted_rows.size()),
-        spare_(rows_.size()) {}
+        tries_(static_cast<std::size_t>(settings.feature_share * all.features.size())),
+        features_(all.features.size()),
+        times_(all.rows.size()),
+        rows_(times_.size()),
+        spare_(times_.size()) {}
 
   Tree grow(std::size_t index) {
     random_ = Random(settings_.seed, index);
-    features_.assign(all_features_.begin(), all_features_.end());
+    std::iota(features_.begin(), features_.end(), 0);
     nodes_.assign(1, {});
-    sets_.clear();
-    const auto [rows, total] = bootstrap();
+    const Rows rows = bootstrap();
+    Sums total = {};
+    for (const Drawn row : rows) total += row.sums();
     grow_node(0, rows, total, 0);
-    return Tree(nodes_, sets_);
+    return Tree(nodes_, std::exchange(sets_, {}));
   }
 
  private:
-  using Rows = std::span<std::uint32_t>;
+  using Rows = std::span<Drawn>;
+  using Histogram = std::array<Sums, kBins>;
 
-  std::pair<Rows, Sums> bootstrap() {
-    std::ranges::fill(spare_, 0);
-    for (std::size_t draw = 0; draw < spare_.size(); ++draw) ++spare_[random_.below(spare_.size())];
-    std::size_t drawn = 0;
-    Sums total = {};
-    for (std::size_t at = 0; at < spare_.size(); ++at) {
-      const std::uint32_t row = targets_.weighted_rows[at];
-      const float weight = targets_.weights[row] * static_cast<float>(spare_[at]);
-      const auto present = static_cast<float>(std::min(spare_[at], 1U));
-      const float label = targets_.labels[row];
-      sums_[row] = Sums{weight, weight * label, present, present * label};
-      total += sums_[row];
-      rows_[drawn] = row;
-      drawn += std::min(spare_[at], 1U);
+  Rows bootstrap() {
+    const std::size_t size = times_.size();
+    std::ranges::fill(times_, 0);
+    for (std::size_t left = std::min(size, settings_.max_draws); left > 0; --left) {
+      ++times_[random_.below(size)];
     }
-    return {Rows(rows_).first(drawn), total};
+    std::size_t drawn = 0;
+    for (std::size_t at = 0; at < size; ++at) {
+      const std::uint16_t times = times_[at];
+      rows_[drawn] = {all_.rows[at].key, all_.rows[at].weight * static_cast<float>(times)};
+      drawn += times > 0 ? 1 : 0;
+    }
+    return Rows(rows_).first(drawn);
   }
 
   bool may_split(Sums total, std::size_t depth) const {
@@ -82,7 +135,7 @@ class TreeGrower {
 
   void grow_node(std::size_t node, Rows rows, Sums total, std::size_t depth) {
     const Split split = may_split(total, depth) ? best_split(rows) : Split{};
-    if (split.feature == nullptr) {
+    if (!split.feature) {
       nodes_[node].value = std::clamp(total[kPositiveWeight] / total[kWeight], 0.0F, 1.0F);
       return;
     }
@@ -100,39 +153,71 @@ class TreeGrower {
     if (rows.size() > 10'000) check_interrupt();
     Split best;
     bool varied = false;
-    for (std::size_t at = 0; at < features_.size() && (at < tries_ || !varied); ++at) {
-      std::swap(features_[at], features_[at + random_.below(features_.size() - at)]);
-      const BinnedFeature& feature = *features_[at];
-      const std::size_t used = fill_histogram(feature, rows);
-      const Sums missing = std::exchange(histogram_[0], Sums{});
-      varied = varied || used + (missing[kRows] > 0 ? 1 : 0) > 1;
-      // Summed in the scan's order, so that rounding cancels when the left side is subtracted.
-      Sums total = missing;
-      for (std::size_t index = 0; index < used; ++index) total += histogram_[used_bins_[index]];
-      scan(feature, used, total, Sums{}, best);
-      if (missing[kRows] > 0) scan(feature, used, total, missing, best);
-      // With no missing value to learn from, one follows the majority.
-      if (best.feature == &feature && missing[kRows] == 0) {
-        best.missing_left = best.left[kWeight] > best.right[kWeight];
+    for (std::size_t first = 0; first < features_.size() && (first < tries_ || !varied);) {
+      const std::size_t count = first < tries_ ? std::min(tries_ - first, kAbreast) : 1;
+      for (std::size_t at = first; at < first + count; ++at) {
+        std::swap(features_[at], features_[at + random_.below(features_.size() - at)]);
       }
-      for (std::size_t index = 0; index < used; ++index) histogram_[used_bins_[index]] = Sums{};
+      constexpr std::array kFills = {&TreeGrower::fill<1>, &TreeGrower::fill<2>,
+                                     &TreeGrower::fill<3>, &TreeGrower::fill<kAbreast>};
+      (this->*kFills[count - 1])(&features_[first], rows);
+      for (std::size_t at = 0; at < count; ++at) {
+        varied |= try_feature(features_[first++], rows, histograms_[at], best);
+      }
     }
     return best;
   }
 
+  // An addition must wait for the last one to its bin. So several features are summed at once,
+  // and the rows of a large node take turns between two histograms.
+  template <std::size_t kCount>
+  void fill(const std::uint32_t* features, Rows rows) {
+    std::array<const std::uint8_t*, kCount> bins;
+    for (std::size_t at = 0; at < kCount; ++at) bins[at] = all_.bins_of(features[at]);
+    const auto add = [&](Drawn row, Histogram* into) {
+      const Sums sums = row.sums();
+      for (std::size_t at = 0; at < kCount; ++at) into[at][bins[at][row.start()]] += sums;
+    };
+    const std::size_t in_turns = rows.size() < 2 * kBins ? 0 : rows.size() / 2 * 2;
+    for (std::size_t at = 0; at < in_turns; at += 2) {
+      add(rows[at], histograms_.data());
+      add(rows[at + 1], &histograms_[kAbreast]);
+    }
+    for (const Drawn row : rows.subspan(in_turns)) add(row, histograms_.data());
+    for (std::size_t at = 0; at < kCount && in_turns > 0; ++at) {
+      for (std::size_t bin = 0; bin < all_.features[features[at]]->size(); ++bin) {
+        histograms_[at][bin] += std::exchange(histograms_[kAbreast + at][bin], Sums{});
+      }
+    }
+  }
+
+  // Empties the histogram, and returns whether the feature varies on these rows.
+  bool try_feature(std::size_t feature, Rows rows, Histogram& histogram, Split& best) {
+    const std::size_t used = list_used_bins(feature, rows, histogram);
+    const Sums missing = std::exchange(histogram[0], Sums{});
+    // Summed in the scan's order, so that rounding cancels when the left side is subtracted.
+    Sums total = missing;
+    for (std::size_t index = 0; index < used; ++index) {
+      total += used_sums_[index] = std::exchange(histogram[used_bins_[index]], Sums{});
+    }
+    scan(feature, used, total, Sums{}, best);
+    if (missing[kRows] > 0) scan(feature, used, total, missing, best);
+    // With no missing value to learn from, one follows the majority.
+    if (best.feature == feature && missing[kRows] == 0) {
+      best.missing_left = best.left[kWeight] > best.right[kWeight];
+    }
+    return used + (missing[kRows] > 0 ? 1 : 0) > 1;
+  }
+
   // Lists the value bins that are not empty in used_bins_, and returns their number.
-  std::size_t fill_histogram(const BinnedFeature& feature, Rows rows) {
-    const std::uint8_t* bins = feature.bins.data();
-    const Sums* sums = sums_.data();
-    const std::size_t end = feature.upper_edges.empty()
-                                ? std::min(kBins, feature.bin_of_code.size() + 1)
-                                : feature.upper_edges.size();
+  std::size_t list_used_bins(std::size_t feature, Rows rows, const Histogram& histogram) {
+    const std::size_t end = all_.features[feature]->size();
     std::size_t used = 0;
-    if (2 * rows.size() < end) {
+    if (4 * rows.size() < end) {
+      const std::uint8_t* bins = all_.bins_of(feature);
       std::array<std::uint64_t, kBins / 64> seen = {};
-      for (const std::uint32_t row : rows) {
-        histogram_[bins[row]] += sums[row];
-        seen[bins[row] / 64] |= std::uint64_t{1} << bins[row] % 64U;
+      for (const Drawn row : rows) {
+        seen[bins[row.start()] / 64] |= std::uint64_t{1} << bins[row.start()] % 64U;
       }
       seen[0] &= ~std::uint64_t{1};
       for (std::size_t word = 0; word < seen.size(); ++word) {
@@ -140,48 +225,47 @@ class TreeGrower {
       }
       return used;
     }
-    for (const std::uint32_t row : rows) histogram_[bins[row]] += sums[row];
     for (std::size_t bin = 1; bin < end; ++bin) {
       used_bins_[used] = bin;
-      used += histogram_[bin][kRows] > 0 ? 1 : 0;
+      used += histogram[bin][kRows] > 0 ? 1 : 0;
     }
     return used;
   }
 
   // Tries each threshold, with the `left` rows (none, or the missing ones) on the left.
-  void scan(const BinnedFeature& feature, std::size_t used, Sums total, Sums left,
-            Split& best) const {
+  void scan(std::size_t feature, std::size_t used, Sums total, Sums left, Split& best) const {
     const bool missing_left = left[kRows] > 0;
     for (std::size_t index = 0; index < used; ++index) {
-      left += histogram_[used_bins_[index]];
+      left += used_sums_[index];
       const Sums right = total - left;
       if (right[kRows] < min_leaf_ || right[kWeight] <= 0) break;
       const float found = purity(left) + purity(right);
       if (found <= best.purity || left[kRows] < min_leaf_) continue;
       const std::size_t next = used_bins_[std::min(index + 1, used - 1)];
       const std::size_t bin = used_bins_[index];
-      best = {found, &feature, std::max(bin, (bin + next - 1) / 2), missing_left, left, right};
+      best = {found, feature, std::max(bin, (bin + next - 1) / 2), missing_left, left, right};
     }
   }
 
   std::size_t partition(Rows rows, const Split& split) {
-    const std::uint8_t* bins = split.feature->bins.data();
+    const std::uint8_t* bins = all_.bins_of(*split.feature);
     const unsigned first = split.missing_left ? 0 : 1;
     const unsigned reach = split.last_left_bin - first;
-    std::uint32_t* left = rows.data();
-    std::uint32_t* right = spare_.data();
-    for (const std::uint32_t row : rows) {
-      const std::size_t goes_left = bins[row] - first <= reach ? 1 : 0;
-      *left = *right = row;
+    Drawn* const spare = spare_.data();
+    std::size_t left = 0;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      const auto row = std::bit_cast<std::uint64_t>(rows[at]);
+      const std::size_t goes_left = bins[rows[at].start()] - first <= reach ? 1 : 0;
+      std::memcpy(&rows[left], &row, sizeof row);
+      std::memcpy(&spare[at - left], &row, sizeof row);
       left += goes_left;
-      right += 1 - goes_left;
     }
-    std::copy(spare_.data(), right, left);
-    return left - rows.data();
+    std::ranges::copy(std::span(spare, rows.size() - left), rows.subspan(left).begin());
+    return left;
   }
 
   TreeNode node_for(const Split& split, std::size_t left) {
-    const BinnedFeature& feature = *split.feature;
+    const BinnedFeature& feature = *all_.features[*split.feature];
     TreeNode node{.feature = static_cast<std::int32_t>(feature.feature),
                   .left = static_cast<std::int32_t>(left),
                   .right = static_cast<std::int32_t>(left + 1),
@@ -191,28 +275,33 @@ class TreeGrower {
       return node;
     }
     // List the side that missing values do not take, so that an unseen code goes with them.
-    CategorySet& listed = sets_.emplace_back();
+    CategorySet& listed = sets_.emplace_back(feature.bin_of_code.size());
+    const std::size_t first = split.missing_left ? split.last_left_bin + 1 : 1;
+    const std::size_t bins = (split.missing_left ? kBins : split.last_left_bin + 1) - first;
+    std::size_t count = 0;
     for (std::uint32_t code = 0; code < feature.bin_of_code.size(); ++code) {
-      const std::size_t bin = feature.bin_of_code[code];
-      if (bin > 0 && (bin <= split.last_left_bin) != split.missing_left) listed.push_back(code);
+      listed[count] = code;
+      count += feature.bin_of_code[code] - first < bins ? 1 : 0;
     }
+    listed.resize(count);
+    listed.shrink_to_fit();
     if (split.missing_left) std::swap(node.left, node.right);
     node.missing_left = false;
     node.categories = static_cast<std::int32_t>(sets_.size() - 1);
     return node;
   }
 
-  std::span<const BinnedFeature* const> all_features_;
-  const Targets& targets_;
+  const ForestRows& all_;
   const ForestSettings& settings_;
   float min_leaf_;
   std::size_t tries_;
   Random random_{0};
-  std::vector<const BinnedFeature*> features_;
-  std::vector<Sums> sums_;  // by row
-  std::vector<std::uint32_t> rows_, spare_;
-  std::array<Sums, kBins> histogram_ = {};  // all 0 between features
+  std::vector<std::uint32_t> features_;
+  std::vector<std::uint16_t> times_;  // that each row was drawn
+  std::vector<Drawn> rows_, spare_;
+  std::array<Histogram, 2 * kAbreast> histograms_ = {};  // all 0 between nodes
   std::array<std::uint16_t, kBins> used_bins_ = {};
+  Histogram used_sums_ = {};
   std::vector<TreeNode> nodes_;
   std::vector<CategorySet> sets_;
 };
@@ -225,7 +314,8 @@ Model fit_forest(const BinnedRows& rows, const Targets& targets, const ForestSet
           "; give from 1 to ", model_limits::kTrees, ".");
   require(settings.max_depth <= kMaxDepth, "max_depth is ", settings.max_depth, "; give at most ",
           kMaxDepth, ".");
-  require(settings.min_leaf_rows > 0, "min_leaf_rows is 0; give 1 or more.");
+  require(settings.min_leaf_rows > 0 && settings.max_draws > 0,
+          "min_leaf_rows or max_draws is 0; give 1 or more.");
   require(settings.feature_share >= 0 && settings.feature_share <= 1, "feature_share is ",
           settings.feature_share, "; give a number from 0 to 1.");
 
@@ -235,8 +325,9 @@ Model fit_forest(const BinnedRows& rows, const Targets& targets, const ForestSet
   for (const BinnedFeature& feature : rows.numbers()) features.push_back(&feature);
   for (const BinnedFeature& feature : categories) features.push_back(&feature);
 
+  const ForestRows weighted(features, targets);
   std::vector<TreeGrower> growers(worker_count(threads, settings.trees),
-                                  TreeGrower(features, targets, settings));
+                                  TreeGrower(weighted, settings));
   const TreeNode leaf;
   std::vector<Tree> trees(settings.trees, Tree({&leaf, 1}));
   parallel_for(settings.trees, threads, [&](std::size_t index, unsigned worker) {

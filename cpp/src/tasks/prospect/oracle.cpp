@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "models/ball.hpp"
+#include "models/decide.hpp"
 #include "models/reference.hpp"
 #include "tasks/prospect/choice.hpp"
 
@@ -58,8 +59,20 @@ Model fit_at_prices(const Lesson& lesson, const Settings& settings,
   return lesson.set.fit(settings, labels, weights, threads);
 }
 
+// Stand-ins for the scores, on the same side of the cut. Trees decide far sooner than they score.
+std::vector<double> sides_of_cut(const Model& model, const FeatureRows& rows, unsigned threads) {
+  if (model.ensemble() == nullptr) return scores(model, rows, threads);
+  const Bits positive = decide({&model, 1}, rows, {threads})[0];
+  std::vector<double> sides(rows.size());
+  for (std::size_t row = 0; row < sides.size(); ++row) {
+    sides[row] = positive[row] ? kInfinity : -kInfinity;
+  }
+  return sides;
+}
+
 // A score for each audited row: of its perturbations, the one furthest from the truth.
-std::vector<double> audited_scores(const Lesson& lesson, const Model& model, unsigned threads) {
+std::vector<double> audited_scores(const Lesson& lesson, const Model& model,
+                                   const std::vector<double>& all) {
   std::vector<double> reach(lesson.features.size());
   if (const auto& movable = lesson.movable) {
     std::vector<double> slopes;
@@ -68,7 +81,6 @@ std::vector<double> audited_scores(const Lesson& lesson, const Model& model, uns
       slopes.push_back(model.linear()->weights[feature]);
     reach = reach_of(movable->values, slopes, movable->radius);
   }
-  const std::vector<double> all = scores(model, lesson.features, threads);
   std::vector<double> worst(lesson.audited.size(), kUndefined);
   for (std::size_t row = 0; row < all.size(); ++row) {
     const std::size_t audited = audited_row(lesson, row);
@@ -144,7 +156,8 @@ Model closest_model(const Lesson& lesson, const Settings& settings, const Policy
   double least_disagreement = 1;
   for (std::size_t round = 0; round < options.rounds; ++round) {
     const Model model = fit_at_prices(lesson, settings, steering.surcharges(), 1, options.threads);
-    const std::vector<double> scores = audited_scores(lesson, model, options.threads);
+    const std::vector<double> scores =
+        audited_scores(lesson, model, stillfair::scores(model, lesson.features, options.threads));
     const Cut cut =
         best_cut(start, lesson.audited, scores, matching_rule(policy.rule), options.tolerance);
     if (!closest || cut.rank < best.rank) {
@@ -165,7 +178,8 @@ void penalised_models(const Lesson& lesson, const Settings& settings, const Poli
   Steering steering(start, lesson.audited, policy, aim);
   for (std::size_t round = 0; round < kPathRounds; ++round) {
     const Model model = fit_at_prices(lesson, settings, steering.surcharges(), 1, threads);
-    steering.adjust(rates_above(start, audited_scores(lesson, model, threads), model.cut()));
+    const std::vector<double> sides = sides_of_cut(model, lesson.features, threads);
+    steering.adjust(rates_above(start, audited_scores(lesson, model, sides), model.cut()));
   }
   const std::vector<double> surcharges = steering.surcharges();
   const std::size_t batch = worker_count(threads, kPathModels);
