@@ -226,7 +226,7 @@ REFUSED = {
     "falling edges": ({"bins": "d=2,1"}, "rising edges"),
     "percent delta": ({"delta": 5}, "write 5% as 0.05"),
     "nan threshold": ({"threshold": np.nan}, "--threshold is nan"),
-    "unknown metric": ({"metric": "accuracy"}, "selection_rate"),
+    "unknown metric": ({"metric": "goodness"}, "selection_rate"),
     "unknown rule": ({"update": "d", "rule": "same"}, "same-gaps"),
     "negative threads": ({"threads": -1}, "--threads"),
     "nested values": ({"group": pa.array([[1]] * 5)}, "holds list"),

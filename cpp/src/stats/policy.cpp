@@ -24,6 +24,15 @@ void Policy::validate() const {
   require(!min_ratio || (*min_ratio > 0 && *min_ratio <= 1), "`min_ratio` is ",
           min_ratio.value_or(0), ". It must be above 0 and at most 1; write four fifths as 0.8.");
   Bound(method, 0, missing_truth);
+  for (const Property& metric : properties) {
+    require(method != Method::betting || (metric.name != "f1" && metric.reads != Reads::scores),
+            "`bound` betting does not take `metric` ", metric.name,
+            ": its proof needs a mean over rows, which this is not. Use melded.");
+    require(missing_truth != MissingTruth::random || metric.reads != Reads::scores,
+            "`missing_truth` random does not go with `metric` ", metric.name,
+            ", which has no decisions to impute by. If chance alone chose the rows that have a "
+            "truth, leave the others out.");
+  }
 }
 
 Bound Policy::bound_for(const Tally& tally) const {

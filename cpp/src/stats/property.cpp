@@ -53,9 +53,13 @@ Texts metric_names() {
 }
 
 std::vector<Property> properties_named(std::string_view name) {
+  // As in scikit-learn's f1_score and Fairlearn's equalized_odds_difference.
+  const auto is_meant = [&](const std::string& known) {
+    return name == known || name == known + "_score" || name == known + "_difference";
+  };
   std::vector<Property> found;
   for (const Property& each : builtin_properties()) {
-    if (each.name == name || std::ranges::count(each.aliases, name) > 0) found.push_back(each);
+    if (is_meant(each.name) || std::ranges::any_of(each.aliases, is_meant)) found.push_back(each);
   }
   if (!found.empty()) return found;
   const Texts known = metric_names();

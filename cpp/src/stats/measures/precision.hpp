@@ -11,6 +11,7 @@ inline Property precision() {
               [](Truth truth, bool decision) {
                 return outcome_if(truth != Truth::unknown && decision, truth == Truth::positive);
               },
+          .aliases = {"positive_predictive_value"},
           .shown_by_default = 5};
 }
 

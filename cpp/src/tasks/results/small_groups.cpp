@@ -14,11 +14,17 @@ bool is_of_one_truth(const Property& rate) {
          (rate.outcome(Truth::positive, true) == Outcome::outside);
 }
 
+// As F1, balanced accuracy and AUC do.
+bool rests_on_each_truth(const Property& metric) {
+  return !metric.is_rate() && metric.reads != Reads::amounts;
+}
+
 // The rates whose rows would tell a group's outcomes.
 std::vector<Property> rates_of_truth(const Policy& policy) {
   std::vector<Property> rates = policy.properties;
   // A rate over all rows, less one over the rows of one truth, gives that over the others.
-  if (rates.size() > 1 && std::ranges::any_of(rates, is_of_one_truth)) {
+  if ((rates.size() > 1 && std::ranges::any_of(rates, is_of_one_truth)) ||
+      std::ranges::any_of(rates, rests_on_each_truth)) {
     std::ranges::copy(properties_named("equalized_odds"), std::back_inserter(rates));
   }
   std::erase_if(rates, [](const Property& rate) { return !rate.needs_truth(); });
