@@ -1,6 +1,8 @@
 """Accuracy, F1 and the other measures of decisions, against scikit-learn and enumeration."""
 
 import itertools
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -60,7 +62,9 @@ def test_the_libraries_names_work():
     assert list(result.metrics) == list(names.values())
 
 
-@pytest.mark.parametrize(("hits", "misses"), [(0, 9), (1, 1), (3, 20), (40, 2), (12, 0), (500, 300)])
+@pytest.mark.parametrize(
+    ("hits", "misses"), [(0, 9), (1, 1), (3, 20), (40, 2), (12, 0), (500, 300)]
+)
 def test_one_f1_has_the_exact_interval(hits, misses):
     rows = pd.DataFrame({"truth": [1, 1, 0], "old": [1, 0, 0], "n": [hits, misses, 50]})
     rows = pd.concat([rows.assign(group="a"), rows.assign(group="b")])
@@ -110,7 +114,8 @@ def test_truth_known_only_for_the_approved_passes_nothing(metric):
     rows.loc[rows.old == 0, "truth"] = np.nan
     assert stillfair.check(rows, **COLUMNS, update="new", metric=metric).verdict == "undecided"
     found = stillfair.audit(rows, **COLUMNS, metric=metric).metrics[metric].groups[0]
-    assert found.estimate is None and found.high - found.low > 0.3
+    assert found.estimate is None
+    assert found.high - found.low > 0.3
 
 
 @pytest.mark.parametrize("metric", NO_RATES)
@@ -122,7 +127,8 @@ def test_cut_offs_found_on_the_rows_widen_the_bounds(metric):
         rows, **COLUMNS, metric=metric, threshold=found.to_dict()["cutoffs"][0]["cutoff"]
     )
     wide, narrow = (each.metrics[metric].groups[0] for each in (found, fixed))
-    assert wide.estimate == narrow.estimate and wide.low < narrow.low < narrow.high < wide.high
+    assert wide.estimate == narrow.estimate
+    assert wide.low < narrow.low < narrow.high < wide.high
 
 
 def test_betting_takes_balanced_accuracy_but_not_f1():
@@ -135,3 +141,10 @@ def test_betting_takes_balanced_accuracy_but_not_f1():
     assert betting.low < melded.low < melded.estimate < melded.high < betting.high
     with pytest.raises(stillfair.InputError, match="proof needs a mean over rows"):
         stillfair.audit(drawn(100), **COLUMNS, metric="f1", bound="betting")
+
+
+def test_the_ported_fairlearn_script_gives_the_same_figures():
+    script = runpy.run_path(str(Path(__file__).parents[1] / "examples/from_fairlearn.py"))
+    ours = script["with_stillfair"]()
+    for title, theirs in script["with_fairlearn"]().items():
+        assert np.all(abs(ours[title] - theirs) < 1e-12), title

@@ -1,5 +1,6 @@
 #include "counts/reducer.hpp"
 
+#include "counts/score_counts.hpp"
 #include "counts/worst_cases.hpp"
 #include "data/ids.hpp"
 #include "data/packing.hpp"
@@ -29,7 +30,7 @@ struct People {
 
 class EachRow : public Reducer {
  public:
-  explicit EachRow(const Inputs& inputs) : threads_(inputs.threads) {
+  explicit EachRow(const Inputs& inputs) : threads_(inputs.threads), reads_(inputs.reads) {
     if (inputs.spec.id) people_ = {*inputs.spec.id, threads_};
   }
 
@@ -40,10 +41,12 @@ class EachRow : public Reducer {
              ". Rows about one person are not independent: keep one for each.");
     }
     tally.add(rows, threads_);
+    if (reads_ == Reads::scores) tally.summaries.edit<ScoreCounts>().add(rows, threads_);
   }
 
  private:
   unsigned threads_;
+  Reads reads_;
   std::optional<People> people_;
 };
 

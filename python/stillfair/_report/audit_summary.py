@@ -1,6 +1,7 @@
 """An audit in sentences and tables."""
 
 from stillfair._report import wording
+from stillfair._report.cautions import beside_auc_alone
 from stillfair._report.claims import (
     about_cutoffs,
     at_top,
@@ -33,7 +34,7 @@ def summarize_audit(audit: Audit) -> Summary:
             headline += f" ({error_chance(audit, f'a wrong {floor.verdict}')})"
         if exceptions := small_groups(audit):
             headline += f"; {exceptions}"
-        blocks += floor_bounds(audit, floor)
+        blocks += floor_bounds(audit, floor) + beside_auc_alone(audit.judged_metrics)
     blocks += wording.missing_truth(audit.coverage, audit.policy)
     blocks += wording.exclusions(audit.coverage, audit.policy.min_share)
     blocks.append(f"Each {level} interval holds by itself, not together with all the others.")

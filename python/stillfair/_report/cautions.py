@@ -19,6 +19,13 @@ def beside_a_pass(result: Counted, update: UpdateResult) -> list[str]:
     return [*_fallen_ratios(update), *overall_moves(update, result.policy), *filter(None, gaps)]
 
 
+def beside_auc_alone(metrics: Iterable[str]) -> list[str]:
+    return [
+        "A verdict on AUC alone does not cover who is selected: a group's AUC stays the same when "
+        "all its scores are lowered. Judge the selection rate too."
+    ] * (list(metrics) == ["auc"])
+
+
 def _fallen_ratios(update: UpdateResult) -> list[str]:
     fallen = joined(
         f"the {metric_name(each.metric)} of {each.group} went from {decimal(each.ratio_before, 2)} "

@@ -5,7 +5,13 @@ from itertools import islice
 
 from stillfair._report import wording
 from stillfair._report.advice import beyond_more_rows, what_is_settled, what_would_help
-from stillfair._report.cautions import beside_a_pass, few_rows_behind, lowest_ratio, overall_moves
+from stillfair._report.cautions import (
+    beside_a_pass,
+    beside_auc_alone,
+    few_rows_behind,
+    lowest_ratio,
+    overall_moves,
+)
 from stillfair._report.claims import (
     about_cutoffs,
     at_top,
@@ -65,6 +71,7 @@ def summarize_check(check: Check) -> Summary:
             )
         if any(update.verdict == "pass" for update in updates):
             blocks.append("Preserved does not mean fair: audit a model to see its gaps.")
+    blocks += beside_auc_alone(check.policy.metrics)
     blocks += wording.missing_truth(check.coverage, check.policy)
     # A record leaves groups out for a reason of its own.
     excluded = check.coverage._with(left_out=[]) if check.against else check.coverage

@@ -12,7 +12,7 @@ Term weighted_term(const WeightedValues& values) {
     for (const auto& [z, cell] : values) term.add(z, cell);
     return term;
   }
-  Values weights;
+  RowsByValue weights;
   Cell all;
   for (const auto& [z, cell] : values) {
     weights.emplace_hint(weights.end(), z, cell.weight);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/progress.hpp"
+#include "stats/auc.hpp"
 #include "tasks/results/obstacles.hpp"
 
 namespace stillfair {
@@ -124,6 +125,8 @@ Audited audit_counts(Counts counts, const Spec& spec, unsigned threads) {
   const Strata strata = strata_of(counts, policy, spec.min_share.value_or(0));
   const References references = references_of(counts.groups, spec);
   const Progress progress("Bounding the rates");
+  require_both_outcomes(counts, strata);
+  counts.notes += auc_notes(counts);
   const auto audits = audit(counts.tally, strata, policy, {references, threads});
   Audited audited = audited_as(audits, std::move(counts), spec, strata, references);
   if (!spec.min_ratio) return audited;

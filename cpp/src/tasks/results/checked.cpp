@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/progress.hpp"
+#include "stats/auc.hpp"
 #include "stats/estimators.hpp"
 
 namespace stillfair {
@@ -222,6 +223,7 @@ Result Checked::result(Json against) const {
   json.add("updates", std::move(described.json));
   if (!against.is_null()) json.add("against", std::move(against));
   add_notes(result, counts->notes);
+  add_notes(result, auc_notes(*counts));
 
   result.details.add("updates", std::move(described.details));
   result.details.add("policy", policy_details(spec, &counts->tally));
@@ -238,6 +240,7 @@ Checked check_counts(std::shared_ptr<const Counts> counts, const Spec& spec, uns
   if (!strata) strata = strata_of(*counts, policy, spec.min_share.value_or(0));
   const Strata led = led_by(std::move(*strata), counts->tally, counts->groups, spec);
   const Progress progress("Judging the updates");
+  require_both_outcomes(*counts, led);
   Tolerances tolerances = !policy.by_margin     ? Tolerances()
                           : audited != nullptr  ? tolerances_from(*audited, *counts, led, policy)
                           : recorded != nullptr ? tolerances_from(*recorded, *counts, policy)

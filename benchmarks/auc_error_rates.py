@@ -1,0 +1,131 @@
+"""Coverage, wrong passes and wrong fails of AUC, F1 and balanced accuracy, by simulation.
+
+Usage: auc_error_rates.py [auc] [decisions]. A check's true change is exactly its tolerance.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.stats import norm, rankdata
+
+import stillfair
+
+TRIALS = 1000
+EPSILON = 0.02
+COLUMNS: dict[str, Any] = {"group": "group", "truth": "y", "decision": "old", "threads": 1}
+random = np.random.default_rng(0)
+
+
+def binormal(positives: int, negatives: int, auc: float, group: int, drop: float = 0) -> Any:
+    """The update's scores are correlated 0.98 with the old ones, and its AUC is `drop` lower."""
+    y = np.repeat([1, 0], [positives, negatives])
+    old, more = random.normal(size=(2, len(y)))
+    new = 0.98 * old + (1 - 0.98**2) ** 0.5 * more + y * 2**0.5 * norm.ppf(auc - drop)
+    return {"y": y, "old": old + y * 2**0.5 * norm.ppf(auc), "new": new, "group": y * 0 + group}
+
+
+def table(groups: list[Any]) -> pd.DataFrame:
+    return pd.DataFrame({key: np.concatenate([g[key] for g in groups]) for key in groups[0]})
+
+
+def delong(y: Any, scores: Any) -> tuple[float, float]:
+    ranks, yes = rankdata(scores), y == 1
+    of_positives = (ranks[yes] - rankdata(scores[yes])) / (~yes).sum()
+    of_negatives = (ranks[~yes] - rankdata(scores[~yes])) / yes.sum()
+    error = sum(each.var(ddof=1) / len(each) for each in (of_positives, of_negatives)) ** 0.5
+    return of_positives.mean() - 1.96 * error, of_positives.mean() + 1.96 * error
+
+
+def coverage(positives: int, negatives: int, auc: float) -> None:
+    ours, theirs = [], []
+    for _ in range(TRIALS):
+        groups = [binormal(positives, negatives, auc, group) for group in (0, 1)]
+        result = stillfair.audit(table(groups), **COLUMNS, metric="auc")
+        ours += [(group.low, group.high) for group in result.metrics["auc"].groups]
+        theirs += [delong(group["y"], group["old"]) for group in groups]
+    both = np.array([ours, theirs])
+    missed = ((both[..., 0] > auc) | (both[..., 1] < auc)).mean(axis=1)
+    widths = np.diff(both).mean(axis=(1, 2))
+    print(
+        f"{positives} positives, {negatives} negatives, AUC {auc}: missed {missed[0]:.1%}, DeLong "
+        f"{missed[1]:.1%}; {widths[0] / widths[1]:.2f} times as wide"
+    )
+
+
+def verdicts(title: str, draw: Callable[[], pd.DataFrame], **options: Any) -> None:
+    seen = Counter(
+        stillfair.check(draw(), **COLUMNS, update="new", epsilon=EPSILON, **options).verdict
+        for _ in range(TRIALS // 2)
+    )
+    print(
+        f"{title}: passed {2 * seen['pass'] / TRIALS:.1%}, failed {2 * seen['fail'] / TRIALS:.1%}"
+    )
+
+
+def auc_check(positives: int, negatives: int, auc: float) -> None:
+    verdicts(
+        f"Check of {positives} positives, {negatives} negatives, AUC {auc}",
+        lambda: table([binormal(positives, negatives, auc, g, g * EPSILON) for g in (0, 1)]),
+        metric="auc",
+    )
+
+
+def measure(metric: str, counts: Any) -> float:
+    """Of counts by truth and decision."""
+    (tn, fp), (fn, tp) = counts
+    return float(
+        2 * tp / (2 * tp + fp + fn) if metric == "f1" else (tp / (tp + fn) + tn / (tn + fp)) / 2
+    )
+
+
+def decisions(metric: str, rows: int, prevalence: float, labelled: float = 1) -> None:
+    """A hundredth of the decisions flip, and group 1 also loses some of its true positives."""
+    old = np.array([[0.95, 0.05], [0.2, 0.8]]) * [[1 - prevalence], [prevalence]]
+
+    def shares(lost: float) -> Any:
+        cells = old[:, :, None] * np.array([[0.99, 0.01], [0.01, 0.99]])
+        cells[1, 1] += np.array([1, -1]) * lost * cells[1, 1, 1]
+        return cells
+
+    def after(lost: float) -> float:
+        return measure(metric, shares(lost).sum(axis=1))
+
+    lost = brentq(lambda lost: after(0) - after(lost) - EPSILON, 0, 1)
+    index = pd.MultiIndex.from_product([[0, 1]] * 3 + [[0, 1]], names=["group", "y", "old", "new"])
+    known = index.to_frame(index=False)
+    lines = pd.concat([known, known.assign(y=np.nan)])
+
+    def draw() -> pd.DataFrame:
+        counts = np.ravel([random.multinomial(rows, shares(each).ravel()) for each in (0, lost)])
+        kept = random.binomial(counts, labelled)
+        return lines.assign(n=np.concatenate([kept, counts - kept]))
+
+    options = {"metric": metric, "count": "n"} | (
+        {"missing_truth": "random"} if labelled < 1 else {}
+    )
+    truth, missed = measure(metric, old), 0
+    for _ in range(TRIALS // 2):
+        for group in stillfair.audit(draw(), **COLUMNS, **options).metrics[metric].groups:
+            missed += group.low is not None and not group.low <= truth <= group.high
+    title = f"{metric} of {rows} rows, {prevalence:.0%} positive, {labelled:.0%} with truth"
+    verdicts(f"{title}: missed {missed / TRIALS:.1%}; check", draw, **options)
+
+
+if __name__ == "__main__":
+    asked = sys.argv[1:] or ["auc", "decisions"]
+    if "auc" in asked:
+        for case in [(10, 500, 0.95), (30, 30, 0.99), (60, 3000, 0.86)]:
+            coverage(*case)
+        for auc in (0.6, 0.8, 0.95):
+            coverage(1000, 1000, auc)
+        for case in [(20, 200, 0.8), (100, 3000, 0.98), (2000, 2000, 0.8)]:
+            auc_check(*case)
+    for metric in ["f1", "balanced_accuracy"] * ("decisions" in asked):
+        for rows, prevalence, labelled in [(30, 0.3, 1), (2000, 0.02, 1), (20_000, 0.3, 1)]:
+            decisions(metric, rows, prevalence, labelled)
+        decisions(metric, 20_000, 0.3, 0.1)
