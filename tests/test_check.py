@@ -146,7 +146,6 @@ def test_weights_need_their_limit_and_make_the_verdict_approximate():
     for extra, message in (
         ({}, "needs --max-weight"),
         ({"max_weight": 0.5}, "a row has weight"),
-        ({"max_weight": 1, "bound": "betting"}, "betting"),
     ):
         with pytest.raises(stillfair.InputError, match=message):
             stillfair.check(LENDING, **given, **extra)

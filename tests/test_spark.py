@@ -199,3 +199,13 @@ def test_the_top_share_is_of_all_partitions(table, rows):
     given = CHECK | {"threshold": None, "top": 0.3, "update": "debt_ratio"}
     found = stillfair.check(table.repartition(5), **given).to_dict()
     assert found == stillfair.check(rows, **given).to_dict()
+
+
+def test_clusters_meet_across_partitions(table, rows, tmp_path):
+    given = CHECK | {"cluster": "household", "max_cluster": 5000}
+    homes = table.withColumn("household", (table.debt_ratio * 500).cast("int")).repartition(5)
+    local = rows.assign(household=(rows.debt_ratio * 500).astype(int))
+    found = stillfair.check(homes, save=tmp_path / "check.json", **given)
+    assert found.to_dict()["updates"] == stillfair.check(local, **given).to_dict()["updates"]
+    assert found.clusters == local.household[local.retrained.notna()].nunique()
+    assert stillfair.verify(tmp_path / "check.json", data=local).verified

@@ -90,8 +90,13 @@ class PythonTable : public Table {
   std::optional<Texts> scan_parts(const Inputs& inputs, const Texts& recipes) override {
     const Gil gil;
     if (!nb::cast<bool>(held(opened_).attr("is_elsewhere"))) return {};
+    const Spec& spec = inputs.spec;
+    require(!spec.id || !spec.cluster,
+            "Spark can bring together the rows of one `id` or of one `cluster`, but not both. "
+            "Leave out `id`.");
+    const std::optional<ColumnName> together = spec.cluster ? *spec.cluster : spec.id;
     Texts parts;
-    for (auto part : held(opened_).attr("scan_parts")(job_of(inputs, recipes), inputs.spec.id)) {
+    for (auto part : held(opened_).attr("scan_parts")(job_of(inputs, recipes), together)) {
       parts.emplace_back(nb::cast<nb::bytes>(part).c_str(), nb::len(part));
     }
     return parts;

@@ -181,3 +181,19 @@ def test_searched_rows_enter_the_ledger(tmp_path):
 def test_what_cannot_work_is_refused(options, reason):
     with pytest.raises(stillfair.InputError, match=reason):
         stillfair.repair(ROWS[:2000], **COLUMNS | {"update": fitted("lightgbm")} | options)
+
+
+def test_a_cluster_stays_on_one_side_of_each_split():
+    once = ROWS[:3000].assign(person=range(3000))
+    rows = once.loc[once.index.repeat(3)].reset_index(drop=True)
+    options = COLUMNS | {"cluster": "person", "max_cluster": 3}
+    repaired = stillfair.repair(rows, update=fitted("lightgbm"), **options).to_dict()
+    assert 3 * repaired["check"]["clusters"] == repaired["split"]["confirming"]
+    found = stillfair.prospect(
+        rows, family="linear", features=["skill"], models=5, prefer="accuracy", **options
+    )
+    parts = [
+        set(rows.person[found.rows_for(use)]) for use in ("training", "choosing", "confirming")
+    ]
+    assert all(parts)
+    assert sum(map(len, parts)) == 3000

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "counts/clusters.hpp"
 #include "counts/label_rules.hpp"
 #include "counts/top.hpp"
 #include "data/ids.hpp"
@@ -156,6 +157,11 @@ Counts counts_of(const Scanned& scanned, const Inputs& inputs) {
   require(scanned.tally.rows() > 0, "There are no rows",
           scanned.dropped > 0 ? " with decisions." : ".");
   require_one_header(scanned, inputs);
+  if (const auto* clusters = scanned.tally.summaries.find<Clusters>()) {
+    require(clusters->sizes.clusters > 1, "Column ", quote(spec.cluster.value_or("").name),
+            " puts all the rows in one cluster, and a bound needs many that are independent. "
+            "Check `cluster`.");
+  }
   notes += inputs.decisions.notes(scanned.decisions, scanned.cutoffs);
   for (std::size_t at = 0; at < spec.bins.size(); ++at) {
     require_no_codes(spec.bins[at].first, scanned.binned[at]);

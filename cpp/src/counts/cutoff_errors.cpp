@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "counts/clusters.hpp"
+
 namespace stillfair {
 namespace {
 
@@ -22,6 +24,20 @@ void for_each_cell(const Tally& tally, std::size_t model, Visit visit) {
       }
     }
   }
+}
+
+// The sum over clusters of the square of their rows' worth(audited decision, this model's).
+template <typename Worth>
+double squared_over(const Clusters& clusters, std::size_t groups, std::size_t model, Worth worth) {
+  std::vector<double> by_cell(Clusters::kCells, NAN);
+  for (std::size_t cell = 0; cell < by_cell.size(); ++cell) {
+    const std::size_t audited = cell / 9;
+    const std::size_t own = model == 0 ? audited : cell / 3 % 3;
+    if (own != kUnknown) by_cell[cell] = worth(audited, own);
+  }
+  std::vector<Clusters::Priced> all(groups, {0, by_cell});
+  for (std::size_t group = 0; group < groups; ++group) all[group].group = group;
+  return clusters.squared_worth(model == 0 ? 0 : model - 1, all);
 }
 
 struct RankError {
@@ -44,6 +60,16 @@ RankError rank_error(const Tally& tally, std::size_t model, double top, double a
     error.covariance += cell.squared_weight * off * (static_cast<double>(audited) - audited_share);
     if (audited != own) error.flips += cell.rows;
   });
+  if (const auto* clusters = tally.summaries.find<Clusters>()) {
+    const auto with_audited = [&](double factor) {
+      return squared_over(*clusters, tally.groups(), model, [&](auto audited, auto own) {
+        const double other = audited == kUnknown ? 0 : static_cast<double>(audited) - audited_share;
+        return static_cast<double>(own) - share + factor * other;
+      });
+    };
+    error.variance = with_audited(0);
+    error.covariance = (with_audited(1) - with_audited(-1)) / 4;
+  }
   double band = 0;
   for (std::size_t group = 0; group < tally.groups(); ++group) {
     for (const double weight : error.by_group.emplace_back(tally.near(group, model))[0])
@@ -63,9 +89,10 @@ RankError rank_error(const Tally& tally, std::size_t model, double top, double a
 CutoffMoves moves_of(const RankError& audited, const RankError& update, std::size_t group,
                      bool are_alike) {
   const double shared =
-      are_alike ? 1
-                : std::clamp(update.covariance / std::sqrt(audited.variance * update.variance),
-                             -1.0, 1.0);
+      are_alike || audited.variance * update.variance == 0
+          ? 1
+          : std::clamp(update.covariance / std::sqrt(audited.variance * update.variance), -1.0,
+                       1.0);
   const Near& before = audited.by_group[group];
   const Near& after = update.by_group[group];
   CutoffMoves moves{};
@@ -104,11 +131,19 @@ Cut cut_at_top(double top, const KeptScores& kept, const Tally& tally, std::size
   // The band's share shrinks more slowly than the error does, so its mix of groups grows steady.
   const double band =
       2 * spread * all.weight / std::cbrt(all.weight * all.weight / all.squared_weight);
-  const double reach = std::max(band, kReach * error);
+  // So could whole clusters.
+  const auto* clusters = tally.summaries.find<Clusters>();
+  const auto whole = [](auto, auto) { return 1.0; };
+  const double stray =
+      kReach * error *
+      (clusters != nullptr
+           ? std::sqrt(squared_over(*clusters, tally.groups(), model, whole) / all.squared_weight)
+           : 1);
+  const double reach = std::max(band, stray);
   const Ranking ranking = kept.ranking(model, wanted - reach, wanted + reach);
   const Tie* const last = &ranking.at(wanted);
-  const Tie* const earliest = &ranking.at(wanted - kReach * error);
-  const Tie* const latest = &ranking.at(wanted + kReach * error);
+  const Tie* const earliest = &ranking.at(wanted - stray);
+  const Tie* const latest = &ranking.at(wanted + stray);
   // Deep inside one tie, the cut-off is the population's.
   if (earliest == latest) return {*last};
   const auto largest_block = [&](std::span<const Tie> ties) -> ScoreRange {

@@ -1,5 +1,6 @@
 #include "counts/reducer.hpp"
 
+#include "counts/cluster_reducer.hpp"
 #include "counts/score_counts.hpp"
 #include "counts/worst_cases.hpp"
 #include "data/ids.hpp"
@@ -38,7 +39,8 @@ class EachRow : public Reducer {
     if (const auto row = people_ ? people_->read(batch, rows) : std::nullopt) {
       refuse("The id ", quote(batch.text(people_->column, *row)), " in column ",
              quote(people_->column.name), " is repeated in ", batch.where(*row),
-             ". Rows about one person are not independent: keep one for each.");
+             ". Rows about one person are not independent: give that column as `cluster` in place "
+             "of `id`, or keep one row for each.");
     }
     tally.add(rows, threads_);
     if (reads_ == Reads::scores) tally.summaries.edit<ScoreCounts>().add(rows, threads_);
@@ -88,7 +90,9 @@ class WorstOfEachPerson : public Reducer {
 
 std::unique_ptr<Reducer> reducer_for(const Inputs& inputs) {
   if (inputs.perturbed) return std::make_unique<WorstOfEachPerson>(inputs);
-  return std::make_unique<EachRow>(inputs);
+  auto each_row = std::make_unique<EachRow>(inputs);
+  if (!inputs.spec.cluster) return each_row;
+  return by_cluster(std::move(each_row), inputs, cluster_numbers(inputs));
 }
 
 }  // namespace stillfair

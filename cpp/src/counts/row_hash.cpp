@@ -47,6 +47,7 @@ std::string hash_of(std::span<const DigestSum> sums, std::span<const std::uint64
 
 RowHash::RowHash(const Inputs& inputs)
     : id_(inputs.spec.id),
+      cluster_(inputs.spec.cluster),
       tells_people_apart_(id_ || !inputs.decisions.sources[0].column),
       threads_(inputs.threads),
       sums_(2 * (kFlips + inputs.decisions.sources.size() - 1)),
@@ -65,6 +66,7 @@ RowHash::RowHash(const Inputs& inputs)
     if (bin_edges(inputs.spec, name) != nullptr) binned_.push_back(name);
   }
   if (id_ && audited.column && (!has_labels || labels_)) by_id_.resize(2);
+  if (cluster_) by_cluster_.resize(sums_.size());
 }
 
 void RowHash::see(const ReadRows& read) {
@@ -77,6 +79,7 @@ void RowHash::see(const ReadRows& read) {
   }
   const std::optional<Bits> empty = read.incomplete != nullptr ? batch.empty_rows() : std::nullopt;
   const std::optional<Column> ids = id_ ? std::optional(batch.column(*id_)) : std::nullopt;
+  const auto clusters = cluster_ ? std::optional(batch.column(*cluster_)) : std::nullopt;
   RowsToHash person{.coded = {{rows.group, group_keys_}},
                     .id = ids ? &*ids : nullptr,
                     .count = rows.count,
@@ -99,7 +102,11 @@ void RowHash::see(const ReadRows& read) {
       all.coded.back().keys.push_back(field(spells_missing(key) ? "" : key));
     }
   }
-  if (!of_numbers_.empty()) add_numbers(rows, by_id_.empty() ? all : person);
+  if (!of_numbers_.empty()) {
+    RowsToHash whose = by_id_.empty() ? all : person;
+    whose.cluster = clusters ? &*clusters : nullptr;
+    add_numbers(rows, std::move(whose));
+  }
   const Bits nothing(batch.rows);
   for (const Bits* set : {rows.truth, rows.truth_missing, read.incomplete}) {
     all.subsets.push_back(set != nullptr ? set : &nothing);
@@ -111,6 +118,10 @@ void RowHash::see(const ReadRows& read) {
   }
   add(sums_, sum_row_digests(all, threads_));
   if (!by_id_.empty()) add(by_id_, sum_row_digests(person, threads_));
+  if (!clusters) return;
+  sketch_.add(*clusters, rows.dropped);
+  all.cluster = &*clusters;
+  add(by_cluster_, sum_row_digests(all, threads_));
 }
 
 void RowHash::add_numbers(const Rows& rows, RowsToHash person) {
@@ -137,12 +148,16 @@ std::vector<DigestSum> RowHash::with_numbers(std::span<const DigestSum> sums,
   return all;
 }
 
-std::string RowHash::state() const { return packed(sums_, by_id_, of_numbers_); }
+std::string RowHash::state() const {
+  return packed(sums_, by_id_, of_numbers_, by_cluster_, sketch_);
+}
 
 void RowHash::absorb(std::string_view state) {
   add(sums_, unpack<std::vector<DigestSum>>(state));
   add(by_id_, unpack<std::vector<DigestSum>>(state));
   add(of_numbers_, unpack<std::vector<DigestSum>>(state));
+  add(by_cluster_, unpack<std::vector<DigestSum>>(state));
+  sketch_.absorb(unpack<IdSketch>(state));
 }
 
 std::span<const DigestSum> RowHash::sample_sums() const {
@@ -150,7 +165,7 @@ std::span<const DigestSum> RowHash::sample_sums() const {
 }
 
 std::string RowHash::rows() const {
-  return hash_of(with_numbers(std::span(sums_).first(2UL * kFlips), is_computed_.size()));
+  return hash_of(with_numbers(full_sums().first(2UL * kFlips), is_computed_.size()));
 }
 
 std::string RowHash::sample() const { return hash_of(with_numbers(sample_sums(), 0)); }
@@ -161,10 +176,16 @@ std::optional<std::string> RowHash::people() const {
   return tells_people_apart_ ? std::optional(hash_of(both)) : std::nullopt;
 }
 
+Omitted<std::string> RowHash::clusters() const {
+  if (!cluster_) return {};
+  return sketch_.text();
+}
+
 std::string RowHash::decisions(std::size_t model, std::span<const std::uint64_t> cell_rows) const {
   std::vector<DigestSum> sums;
   for (const std::size_t set : {std::size_t{kAll}, std::size_t{kIncomplete}, kFlips + model - 1}) {
-    if (model > 0 || sums.size() < 4) sums.insert(sums.end(), {sums_[2 * set], sums_[2 * set + 1]});
+    if (model == 0 && sums.size() == 4) break;
+    std::ranges::copy(full_sums().subspan(2 * set, 2), std::back_inserter(sums));
   }
   return hash_of(with_numbers(sums, model), cell_rows);
 }

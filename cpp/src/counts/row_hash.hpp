@@ -2,6 +2,7 @@
 
 #include "counts/row_sums.hpp"
 #include "counts/scanner.hpp"
+#include "data/id_sketch.hpp"
 
 namespace stillfair {
 
@@ -24,6 +25,8 @@ class RowHash : public Observer {
   std::string sample() const;
   // Equal for the same rows, whatever their decisions too, if ids or features tell them apart.
   std::optional<std::string> people() const;
+  // The text of a sketch of the clusters, if the rows have any.
+  Omitted<std::string> clusters() const;
   // Of the audited model (0) or an update, given its cells' rows.
   std::string decisions(std::size_t model, std::span<const std::uint64_t> cell_rows) const;
 
@@ -32,11 +35,13 @@ class RowHash : public Observer {
   void add_numbers(const Rows& rows, RowsToHash person);
   // These sums and then, if numbers are read, those of a model's. The truth's follow the models'.
   std::vector<DigestSum> with_numbers(std::span<const DigestSum> sums, std::size_t place) const;
+  std::span<const DigestSum> full_sums() const { return cluster_ ? by_cluster_ : sums_; }
 
   std::optional<ColumnName> labels_;
   std::vector<ColumnName> binned_;
   std::vector<ColumnName> read_;
   std::optional<ColumnName> id_;
+  std::optional<ColumnName> cluster_;
   bool tells_people_apart_;
   unsigned threads_;
   // Two for each set of rows, by the audited decision.
@@ -48,6 +53,9 @@ class RowHash : public Observer {
   // Whether each model's numbers were computed, and not read.
   std::vector<bool> is_computed_;
   bool has_true_numbers_;
+  // As `sums_`, with each row's cluster. Rows stay the same sample when their clusters are renamed.
+  std::vector<DigestSum> by_cluster_;
+  IdSketch sketch_;
   Texts group_keys_;
 };
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <list>
 #include <optional>
 
 #include "base/error.hpp"
@@ -95,7 +96,7 @@ class Messages {
 // If rows hold only codes, and are more than their combinations: each combination's digest, the
 // first field's code changing fastest.
 std::vector<DigestSum> digests_of_combinations(const RowsToHash& rows) {
-  if (!rows.values.empty() || rows.id != nullptr) return {};
+  if (!rows.values.empty() || rows.id != nullptr || rows.cluster != nullptr) return {};
   std::size_t combinations = 1;
   for (const CodedField& field : rows.coded) {
     combinations *= field.keys.size();
@@ -126,12 +127,12 @@ void look_up(const RowsToHash& rows, std::span<const DigestSum> combinations, st
   for (std::size_t i = 0; i < digests.size(); ++i) digests[i] = combinations[indexes[i]];
 }
 
-void hash_each(const RowsToHash& rows, const std::optional<IdKeys>& ids, std::size_t first,
+void hash_each(const RowsToHash& rows, const std::list<IdKeys>& ids, std::size_t first,
                Messages& messages, std::span<DigestSum> digests) {
   for (std::size_t row = first; row < first + digests.size(); ++row) {
     for (const CodedField& field : rows.coded) messages.add_key(field.keys[field.codes[row]]);
     for (const Column& column : rows.values) messages.add_value(column, row);
-    if (ids) messages.add_text((*ids)[row]);
+    for (const IdKeys& keys : ids) messages.add_text(keys[row]);
     messages.end_message();
   }
   messages.digest(digests);
@@ -178,6 +179,7 @@ void require_consistent(const RowsToHash& rows) {
   for (const Column& column : rows.values) require_size(column.size);
   for (const Bits* subset : rows.subsets) require_size(subset != nullptr ? subset->size() : 0);
   if (rows.id != nullptr) require_size(rows.id->size);
+  if (rows.cluster != nullptr) require_size(rows.cluster->size);
   if (rows.skipped != nullptr) require_size(rows.skipped->size());
   if (!rows.count.empty()) require_size(rows.count.size());
 }
@@ -190,8 +192,10 @@ std::vector<DigestSum> sum_row_digests(const RowsToHash& rows, unsigned threads)
   const std::size_t size = rows.decision->size();
   const Bits all = rows.skipped != nullptr ? ~*rows.skipped : ~Bits(size);
   const std::vector<DigestSum> combinations = digests_of_combinations(rows);
-  std::optional<IdKeys> ids;
-  if (rows.id != nullptr) ids.emplace(*rows.id);
+  std::list<IdKeys> ids;
+  for (const Column* column : {rows.id, rows.cluster}) {
+    if (column != nullptr) ids.emplace_back(*column);
+  }
 
   const std::size_t tasks = (size + kTaskRows - 1) / kTaskRows;
   std::vector<DigestSum> total(2 * (1 + rows.subsets.size()));

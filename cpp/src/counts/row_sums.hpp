@@ -22,8 +22,8 @@ struct CodedField {
   std::vector<std::string> keys;
 };
 
-// A row's message is its coded fields, then its values, then its id. Stored records depend on
-// every byte of it.
+// A row's message is its coded fields, then its values, its id and its cluster. Stored records
+// depend on every byte of it.
 struct RowsToHash {
   std::vector<CodedField> coded;
   // A number is 'n' and its nearest float, so that 0.7 is one value in every file format. No value
@@ -31,6 +31,7 @@ struct RowsToHash {
   std::vector<Column> values;
   // Always as text.
   const Column* id = nullptr;
+  const Column* cluster = nullptr;
   // How many rows each stands for, if not 1.
   std::span<const double> count;
   const Bits* decision = nullptr;

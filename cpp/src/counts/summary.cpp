@@ -1,6 +1,7 @@
 #include "counts/summary.hpp"
 
 #include "base/packed.hpp"
+#include "counts/clusters.hpp"
 #include "counts/score_counts.hpp"
 
 namespace stillfair {
@@ -21,7 +22,7 @@ std::shared_ptr<Summary> made_among(std::string_view kind, [[maybe_unused]] cons
 }
 
 std::shared_ptr<Summary> made(std::string_view kind, const Summary* like) {
-  return made_among<ScoreCounts>(kind, like);
+  return made_among<Clusters, ScoreCounts>(kind, like);
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ class IdKeys {
  public:
   explicit IdKeys(const Column& ids) : ids_(ids) {}
   std::string operator[](std::size_t row) const;
+  const Column& column() const { return ids_; }
 
  private:
   bool are_numbers() const;
@@ -30,9 +31,21 @@ class IdKeys {
   mutable bool are_numbers_ = true;
 };
 
+// The rows that are blank, or that spell a missing value, such as NA.
+Bits pack_missing_ids(const Column& ids);
+
+// Equal for the spellings of one id. Among a billion ids two collide with a chance below 1e-11.
+struct IdHash {
+  std::uint64_t first = 0;
+  std::uint32_t second = 0;
+};
+
+// Of the rows from `start` on.
+void hash_ids(const IdKeys& ids, std::size_t start, std::span<IdHash> hashes);
+
 // Numbers the distinct ids of a column in order of first appearance, batch after batch. Ids match
-// regardless of surrounding space and ASCII letter case, and 1.0 is 1. Only a 96-bit hash of each
-// is kept, in 20 to 45 bytes: among a billion ids two collide with a chance below 1e-11.
+// regardless of surrounding space and ASCII letter case, and 1.0 is 1. Only a hash of each is kept,
+// in 20 to 40 bytes.
 class IdIndex {
  public:
   // Writes each row's number to `units`, and returns the first row whose id was seen before.
@@ -49,11 +62,21 @@ class IdIndex {
     std::uint32_t unit_plus_one = 0;
   };
 
-  Slot& slot_for(const Slot& key);
-  void reserve(std::size_t ids);
+  // Each grows by itself, so the index is never held twice.
+  struct Shard {
+    std::vector<Slot> slots = std::vector<Slot>(16);
+    std::size_t used = 0;
+
+    Slot& home_of(std::uint64_t hash) { return slots[hash & (slots.size() - 1)]; }
+    Slot& slot_for(const IdHash& id);
+    void grow();
+  };
+  static constexpr int kShardBits = 4;
+
+  Shard& shard_of(const IdHash& id) { return shards_[id.first >> (64 - kShardBits)]; }
 
   std::size_t size_ = 0;
-  std::vector<Slot> slots_;
+  std::vector<Shard> shards_ = std::vector<Shard>(1U << kShardBits);
 };
 
 }  // namespace stillfair

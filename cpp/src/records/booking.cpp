@@ -19,7 +19,8 @@ Booking::Booking(const Path& path, const Record& record, std::string_view comman
             .rows = static_cast<std::uint64_t>(counts.tally.rows()),
             .counts_sha256 = counts_sha256(counts),
             .missing_truth = record.policy.missing_truth.value_or("unknown"),
-            .command = std::string(command)} {}
+            .command = std::string(command),
+            .cluster_sketch = data.cluster_sketch} {}
 
 double Booking::allow_check(bool fresh, std::size_t updates) {
   LedgerEntry& entry = check_.emplace(rows_);

@@ -4,25 +4,35 @@
 #include <cmath>
 #include <set>
 
+#include "data/id_sketch.hpp"
 #include "records/likeness.hpp"
 
 namespace stillfair {
 namespace {
 
-// Rows that share any of these hashes are the same rows.
-using Marks = std::array<std::optional<std::string>, 3>;
+// Rows that share any of these hashes are the same rows. Other rows about the same clusters depend
+// on them, so they count as the same too.
+struct Marks {
+  std::array<std::optional<std::string>, 3> hashes;
+  std::string clusters;
+};
 
 Marks marks_of(const Record& record) {
-  return {record.data.sample_sha256, record.data.people_sha256, counts_sha256(record.groups)};
+  return {{record.data.sample_sha256, record.data.people_sha256, counts_sha256(record.groups)},
+          record.data.cluster_sketch.value_or("")};
 }
 
 Marks marks_of(const LedgerEntry& entry) {
-  return {entry.sample_sha256, entry.people_sha256, entry.counts_sha256};
+  return {{entry.sample_sha256, entry.people_sha256, entry.counts_sha256},
+          entry.cluster_sketch.value_or("")};
 }
 
 bool are_same_rows(const Marks& ours, const Marks& theirs) {
-  return std::ranges::any_of(
-      ours, [&](const auto& mark) { return mark && std::ranges::count(theirs, mark) > 0; });
+  const auto is_shared = [&](const auto& hash) {
+    return hash && std::ranges::count(theirs.hashes, hash) > 0;
+  };
+  return std::ranges::any_of(ours.hashes, is_shared) ||
+         surely_overlap(ours.clusters, theirs.clusters);
 }
 
 // An update's hash covers its rows, so an equal one is the same look at the same rows. Where they
@@ -30,6 +40,7 @@ bool are_same_rows(const Marks& ours, const Marks& theirs) {
 bool is_repeat(const LedgerEntry& next, const LedgerEntry& earlier) {
   if (next.command || earlier.command) return false;
   if (next.record_sha256 != earlier.record_sha256 || next.max_weight != earlier.max_weight ||
+      next.max_cluster.value_or(0) != earlier.max_cluster.value_or(0) ||
       next.missing_truth != earlier.missing_truth || next.updates.size() > earlier.updates.size()) {
     return false;
   }
@@ -50,8 +61,9 @@ void require_unsearched(const std::vector<LedgerEntry>& entries, const LedgerEnt
     if (entries[at].use != "searched" || !are_same_rows(marks_of(next), marks_of(entries[at]))) {
       continue;
     }
-    refuse("These rows were searched by ", printable(entries[at].command.value_or("")), " (entry ",
-           at + 1, " of the ledger), so they can judge no later update, which may be tuned to ",
+    refuse("These rows", next.cluster_sketch ? ", or others about their clusters," : "",
+           " were searched by ", printable(entries[at].command.value_or("")), " (entry ", at + 1,
+           " of the ledger), so they can judge no later update, which may be tuned to ",
            "them. Give other rows, with `fresh` if no earlier check has seen them.");
   }
 }
@@ -73,7 +85,7 @@ double LedgerEntry::spent() const {
 
 void LedgerEntry::validate() const {
   require_sha256(audited_sample_sha256, "audited_sample_sha256");
-  for (const auto& mark : marks_of(*this)) require_sha256(mark, "sample_sha256");
+  for (const auto& mark : marks_of(*this).hashes) require_sha256(mark, "sample_sha256");
   require_valid(static_cast<double>(rows) <= Tally::kMaxRows, "rows");
   require_one_of(use, {"kept", "fresh", "repeat", "searched"}, "use");
   require_valid(repeats != 0U, "repeats");
@@ -132,6 +144,10 @@ std::int64_t Ledger::spent(const Record& record) const {
 void Ledger::allow_fresh(const Record& record, LedgerEntry& next) const {
   const auto require_other_rows = [ours = marks_of(next)](const Marks& held,
                                                           std::string_view holder) {
+    require(!surely_overlap(ours.clusters, held.clusters),
+            "`fresh` is refused: these rows share clusters with those in ", holder,
+            ", so they depend on them. Leave it out, or give only new clusters. If they are new, "
+            "and only numbered alike, give them values of their own.");
     require(!are_same_rows(ours, held), "`fresh` is refused: these rows have the hash or the very ",
             "counts of those in ", holder,
             ". Leave it out; repeating an earlier check spends nothing.");
@@ -169,7 +185,8 @@ void Ledger::allow_kept(const Record& record, LedgerEntry& next) const {
 void Ledger::allow_search(const Record& record, LedgerEntry& next, bool force) {
   if (are_same_rows(marks_of(next), marks_of(record))) {
     require(
-        force, "These are the record's own rows, and once they are searched they can judge no ",
+        force, "These are the record's own rows", next.cluster_sketch ? " or clusters" : "",
+        ", and once they are searched they can judge no ",
         "later update. Give other rows, such as recent applicants, or `force` to give these up.");
     next.forced = true;
   }

@@ -56,13 +56,16 @@ struct LedgerEntry {
   Omitted<bool> forced;
   // 1 if it was written in that format.
   Omitted<int> first_format;
+  Omitted<std::string> cluster_sketch;
+  Omitted<std::int64_t> max_cluster;
 
   // The part of `delta` that it used up: the shares of the updates that did not pass.
   double spent() const;
   void validate() const;
   STILLFAIR_FIELDS(created, record_sha256, audited_sample_sha256, sample_sha256, people_sha256,
                    rows, use, repeats, delta, max_weight, verdict, updates, order, counts_sha256,
-                   audited_model, missing_truth, command, forced, first_format)
+                   audited_model, missing_truth, command, forced, first_format, cluster_sketch,
+                   max_cluster)
 };
 
 // Every check against one audit record, oldest first.

@@ -45,6 +45,7 @@ bool is_free(std::string_view member, const Spec& policy, const Record& record) 
   if (member == "truth" || member == "truth_positive") return !policy.truth;
   if (member == "count") return !policy.count;
   if (member == "max_weight") return !policy.max_weight;
+  if (member == "max_cluster") return !policy.max_cluster;
   // Features reach only the models that do not name their own, and an audited model with none
   // recorded does.
   if (member == "features") return !record.models[0].is_model() || policy.features.empty();

@@ -37,8 +37,9 @@ struct RecordedData {
   std::string rows_sha256;
   std::string sample_sha256;
   std::optional<std::string> people_sha256;
+  Omitted<std::string> cluster_sketch;
 
-  STILLFAIR_FIELDS(path, reading, rows_sha256, sample_sha256, people_sha256)
+  STILLFAIR_FIELDS(path, reading, rows_sha256, sample_sha256, people_sha256, cluster_sketch)
 };
 
 // One of a policy's tests. Its groups are its own: their intersections with another test's would

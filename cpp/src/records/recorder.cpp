@@ -32,8 +32,8 @@ Json Recorder::hashes() const {
 }
 
 RecordedData Recorder::data() const {
-  return {request_.origin.data_path, request_.origin.reading, row_hash.rows(), row_hash.sample(),
-          row_hash.people()};
+  return {request_.origin.data_path, request_.origin.reading, row_hash.rows(),
+          row_hash.sample(),         row_hash.people(),       row_hash.clusters()};
 }
 
 std::vector<RecordedModel> Recorder::models(const Counts& counts) const {

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "stats/advice.hpp"
+#include "stats/over_clusters.hpp"
 #include "stats/shared_people.hpp"
 #include "stats/standing.hpp"
 
@@ -324,6 +325,7 @@ std::vector<UpdateCheck> check(const Tally& tally, const Strata& strata, const P
           "A check with `weight` needs `max_weight`, the largest weight that the sampling design "
           "allows, since a rare heavy row may not be in the sample. The largest here is ",
           tally.largest_weight(), ".");
+  require_max_cluster(tally, policy.max_cluster.has_value());
   require_comparable(tally, strata, policy);
 
   const std::vector<Compared> compared = compared_under(policy, strata);

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "stats/change.hpp"
+#include "stats/over_clusters.hpp"
 
 namespace stillfair {
 namespace {
@@ -32,12 +33,22 @@ std::vector<Rates> rates_in_both(const Tally& audited, const Tally& current, con
   for (const Compared& compared : compared_under(policy, strata)) {
     // A record stores only counts.
     if (policy.properties[compared.property].reads != Reads::decisions) continue;
-    const Comparison then = Comparison::of(audited, policy, compared, {});
+    // Only a rate's counts can be thinned to stand for clusters.
+    if (is_clustered(current) && !policy.properties[compared.property].is_rate()) continue;
+    Comparison then = Comparison::of(audited, policy, compared, {});
     // Where truth is missing at random, that is given an update's decisions too.
     const auto update = current.updates() > 0 ? std::optional<std::size_t>(0) : std::nullopt;
-    const Comparison now = Comparison::of(current, policy, compared, update);
+    Comparison now = Comparison::of(current, policy, compared, update);
     Rates rates;
     for (std::size_t at = 0; at < now.groups.size(); ++at) {
+      // A record has no clusters, so its rows are taken to tell as much each as these do. A
+      // monitor knows only how large its clusters were.
+      const Property& property = policy.properties[compared.property];
+      const double share = is_clustered(current)
+                               ? effective_share(current, property, now.groups[at].groups)
+                               : 1 / policy.max_cluster.value_or(1);
+      then.groups[at] = thinned(then.groups[at], share);
+      if (!is_clustered(current)) now.groups[at] = thinned(now.groups[at], share);
       Twice& rate = rates.emplace_back(then.groups[at].term(1, 0), now.groups[at].term(1, 0));
       // A record has no scores, so its cut-off is taken to err as this one would on as many rows.
       for (std::size_t move = 0; move < kNormalMoves; ++move) {

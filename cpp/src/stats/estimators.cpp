@@ -1,9 +1,12 @@
 #include "stats/estimators.hpp"
 
+#include "stats/over_clusters.hpp"
+
 namespace stillfair {
 
 std::shared_ptr<const Estimator> estimator_for(const Tally& tally, const Property& property,
                                                std::optional<std::size_t> update) {
+  if (is_clustered(tally)) return over_clusters(tally, property, update);
   return property.is_rate() ? nullptr : property.estimator(tally, property, update);
 }
 

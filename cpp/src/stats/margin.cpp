@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "stats/over_clusters.hpp"
+
 namespace stillfair {
 namespace {
 
@@ -62,6 +64,8 @@ Transitions transitions_of(const Tally& tally, const Property& property,
 
 Tolerances margins_of(const Tally& audited, const Strata& strata, const Policy& policy) {
   if (!policy.by_margin || !judges_each_group(policy.rule)) return {};
+  // A record keeps no clusters, so a margin is always that of independent rows.
+  if (is_clustered(audited)) return margins_of(Tally(audited.state()), strata, policy);
   const Bound bound = policy.bound_for(audited);
   const double small = kSmallShare * audited.rows();
   Tolerances tolerances;

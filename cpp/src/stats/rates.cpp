@@ -37,6 +37,15 @@ double change_of(const Rate& rate, const std::array<double, 3>& gained) {
   return (positives - rate.value() * (negatives + positives)) / (after > 0 ? after : weight);
 }
 
+Term counted_term(const Transitions& counts, Weights weights) {
+  Term known;
+  // Values are listed from the rows that stay negative on, whatever the weights.
+  for (const int pair : {4, 5, 7, 8, 1, 2, 3, 6}) {
+    if (const auto z = weights.value_of(pair)) known.add(*z, counts.cells[pair / 3][pair % 3]);
+  }
+  return counts.partly_known.empty() ? known : with_unknowns(known, counts.partly_known, weights);
+}
+
 }  // namespace
 
 Rate& Rate::operator+=(const Rate& other) {
@@ -118,14 +127,8 @@ Rate Transitions::after() const {
 }
 
 Term Transitions::term(double before_weight, double after_weight) const {
-  if (estimator) return Term::of(estimator, {groups, before_weight, after_weight}, rows());
-  const Weights weights{before_weight, after_weight};
-  Term known;
-  // Values are listed from the rows that stay negative on, whatever the weights.
-  for (const int pair : {4, 5, 7, 8, 1, 2, 3, 6}) {
-    if (const auto z = weights.value_of(pair)) known.add(*z, cells[pair / 3][pair % 3]);
-  }
-  Term whole = partly_known.empty() ? known : with_unknowns(known, partly_known, weights);
+  Term whole = estimator ? Term::of(estimator, {groups, before_weight, after_weight}, rows())
+                         : counted_term(*this, {before_weight, after_weight});
   if (moved == decltype(moved)()) return whole;
   const std::array rates{before(), after()};
   for (std::size_t move = 0; move < kMoves; ++move) {
@@ -151,7 +154,8 @@ Transitions transitions_of(const Tally& tally, const Property& property, std::si
   Transitions result = Transitions::of(tally.patterns(group, update), property);
   result.estimator = estimator_for(tally, property, update);
   if (result.estimator) result.groups = {group};
-  const CutoffMoves* moves = tally.cutoff_moves(group, update);
+  // Any other measure's estimator follows the cut-offs itself.
+  const CutoffMoves* moves = property.is_rate() ? tally.cutoff_moves(group, update) : nullptr;
   for (std::size_t truth = 0; truth <= kUnknown && moves != nullptr; ++truth) {
     const auto off = static_cast<std::size_t>(property.outcome(static_cast<Truth>(truth), false));
     const auto on = static_cast<std::size_t>(property.outcome(static_cast<Truth>(truth), true));

@@ -130,6 +130,26 @@ void require_fitting(const Spec& spec, const Policy& policy) {
           "`truth_positive` needs `truth`, the column of true outcomes.");
 }
 
+void require_fit_for_clusters(const Spec& spec, const Policy& policy) {
+  require(spec.cluster || !spec.max_cluster,
+          "`max_cluster` needs `cluster`, the column that says which rows belong together.");
+  if (!spec.cluster) return;
+  require(spec.max_cluster.value_or(1) >= 1, "`max_cluster` must be at least 1.");
+  for (const Property& metric : policy.properties) {
+    require(!metric.by_sample && !(metric.by_worst_case && !spec.radius), "`metric` ", metric.name,
+            " ties one person's rows together by `id`, and takes no `cluster`.");
+    require(metric.reads == Reads::decisions, "`metric` ", metric.name,
+            " has no bound over clusters. Keep one row for each, or measure the decisions.");
+    require(metric.is_rate() || !spec.top, "`metric` ", metric.name,
+            " has no bound over clusters at cut-offs that `top` finds. Give `threshold`.");
+  }
+  require(policy.missing_truth != MissingTruth::random,
+          "`missing_truth` random does not go with `cluster`: it takes each row's truth to be "
+          "missing by a chance of its own. Leave it out.");
+  require(!spec.layout && !spec.above_median && spec.unknown.empty(),
+          "Local Law 144's tables count each row as an applicant, and take no `cluster`.");
+}
+
 }  // namespace
 
 Policy policy_of(const Spec& given) {
@@ -167,6 +187,7 @@ Inputs inputs_of(Spec given, Decisions decisions, bool has_shifted, unsigned thr
   const Spec& spec = inputs.spec;
   const Policy policy = policy_of(spec);
   require_fitting(spec, policy);
+  require_fit_for_clusters(spec, policy);
   const bool by_worst_case = policy.properties.front().by_worst_case;
   inputs.by_sample = policy.properties.front().by_sample;
   inputs.perturbed = by_worst_case && !spec.radius;

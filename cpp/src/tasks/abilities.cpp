@@ -32,7 +32,7 @@ std::string estimated_metric(const Spec& spec) {
 const std::vector<Ability>& abilities() {
   static const std::vector<Ability> all{
       {[](const Spec& spec) { return given<&Spec::cluster>(spec, "cluster"); },
-       {},
+       {"audit", "check", "explain", "monitor", "prospect", "repair"},
        "It takes each row to be independent"},
 
       {[](const Spec& spec) { return given<&Spec::group_probability>(spec, "group_probability"); },

@@ -128,7 +128,9 @@ LedgerEntry Against::entry_for(const Counts& counts, const Spec& spec, const Rec
                     .max_weight = spec.max_weight,
                     .order = order_.sums()[0],
                     .counts_sha256 = known_by_id_ ? std::nullopt : counts_sha256(counts),
-                    .missing_truth = spec.missing_truth};
+                    .missing_truth = spec.missing_truth,
+                    .cluster_sketch = data.cluster_sketch,
+                    .max_cluster = spec.max_cluster};
   const std::vector<RecordedModel> models = recorder.models(counts);
   for (std::size_t at = 1; at < models.size(); ++at) {
     entry.updates.push_back({.name = models[at].name,

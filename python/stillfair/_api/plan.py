@@ -6,12 +6,15 @@ from stillfair._call import Call, command
 from stillfair._results.plan import PlanResult
 
 
-@command("disagreement updates shares rule epsilon delta bound vc_dimension seed threads")
+@command(
+    "disagreement updates shares rule epsilon delta bound max_cluster vc_dimension seed threads"
+)
 def plan(call: Call) -> PlanResult:
     """The rows at which an update that leaves the gaps unchanged passes 80% of the time.
 
     `disagreement` is the expected share of differing decisions, `updates` how many are checked
     together, and `shares` the groups' relative sizes. The paper's bounds stand beside the answer.
+    With `max_cluster`, it plans for clusters of that many rows that all change together.
     """
     dimension = call.vc_dimension
     found = _core.plan(

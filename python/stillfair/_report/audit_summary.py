@@ -35,6 +35,7 @@ def summarize_audit(audit: Audit) -> Summary:
         if exceptions := small_groups(audit):
             headline += f"; {exceptions}"
         blocks += floor_bounds(audit, floor) + beside_auc_alone(audit.judged_metrics)
+    blocks += wording.clusters(audit.coverage, audit.policy)
     blocks += wording.missing_truth(audit.coverage, audit.policy)
     blocks += wording.exclusions(audit.coverage, audit.policy.min_share)
     blocks.append(f"Each {level} interval holds by itself, not together with all the others.")
@@ -67,6 +68,8 @@ def _headline(audit: Audit, level: str) -> str:
     if audit.coverage.weighted:
         interval = f"approximate {interval}, given the weights drawn"
         rows = f"{audit.rows:,} weighted rows"
+    if audit.clusters:
+        rows += f" in {audit.clusters:,} clusters"
     digits, unit = wording.gap_digits(audit.policy, name), wording.unit(audit.policy)
     bounds = span(metric.value, digits)
     value = f"{wording.estimate(metric.value, digits)}{unit} ({interval}: {bounds})"

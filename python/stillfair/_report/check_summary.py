@@ -72,6 +72,7 @@ def summarize_check(check: Check) -> Summary:
         if any(update.verdict == "pass" for update in updates):
             blocks.append("Preserved does not mean fair: audit a model to see its gaps.")
     blocks += beside_auc_alone(check.policy.metrics)
+    blocks += wording.clusters(check.coverage, check.policy)
     blocks += wording.missing_truth(check.coverage, check.policy)
     # A record leaves groups out for a reason of its own.
     excluded = check.coverage._with(left_out=[]) if check.against else check.coverage

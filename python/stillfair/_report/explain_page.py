@@ -3,7 +3,7 @@
 from stillfair._report import explain_summary as words
 from stillfair._report.charts import Axis, Mark, Row, RowChart
 from stillfair._report.page import Page, Section, origin_section
-from stillfair._report.wording import chance, decimal, joined, with_span
+from stillfair._report.wording import chance, decimal, joined, units, with_span
 from stillfair._views.explain import Explained
 
 
@@ -13,7 +13,7 @@ def explain_page(result: Explained) -> Page:
         "confirmed if, on rows that played no part in finding it, its figure is surely beyond that "
         "of the rows outside it and the segments before it. A gap or a change must also be surely "
         f"on that side of 0. The segments share the error of {chance(result.delta)}. The bounds "
-        f"are {result.policy.bound}, and assume that the rows are independent."
+        f"are {result.policy.bound}, and assume that the {units(result.policy)} are independent."
     )
     if result.coverage.weighted:
         method += " The search counts rows. The figures are weighted, and their bounds approximate."

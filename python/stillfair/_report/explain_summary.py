@@ -3,6 +3,7 @@
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import (
     chance,
+    clusters,
     decimal,
     estimate,
     exclusions,
@@ -61,6 +62,7 @@ def opening(result: Explained) -> list[str]:
         if (groups := proxy.groups)
     ]
     coverage, policy = result.coverage, result.policy
+    sentences += clusters(coverage, policy)
     return [*sentences, *missing_truth(coverage, policy), *exclusions(coverage, policy.min_share)]
 
 

@@ -26,10 +26,17 @@ _BOUNDS = {
     "is checked numerically, not proved.",
     "betting": "Betting bounds, whose coverage is proved.",
 }
+_OVER_CLUSTERS = {
+    "melded": "Melded bounds over clusters, whose coverage is checked by simulation, not proved.",
+    "betting": "Betting bounds over clusters, whose coverage is proved given which rows each has.",
+}
 
 
 def rows_section(coverage: Coverage, sentences: Sequence[Block], notes: Sequence[str]) -> Section:
     facts = {"Rows counted": f"{coverage.rows:,}", "With no decision": "none"}
+    if coverage.clusters:
+        facts["Clusters"] = f"{coverage.clusters:,}, of up to {coverage.largest_cluster:,} rows"
+        facts["Effective rows"] = f"about {coverage.effective_rows:,}"
     if coverage.rows_dropped:
         facts["With no decision"] = f"{coverage.rows_dropped:,}, dropped"
     if coverage.rows_partly_decided:
@@ -48,6 +55,12 @@ def method_section(
         within = coverage.within_columns and f", within each {' / '.join(coverage.within_columns)}"
         facts["Groups"] = " / ".join(coverage.group_columns) + (within or "")
     assumed = "Rows are drawn independently within each group, from the people the model will meet."
+    if policy.cluster is not None:
+        assumed = (
+            f"Rows with the same {policy.cluster} form a cluster, and may depend on each other in "
+            "any way. Clusters are drawn independently, from those the model will meet, and none "
+            f"has over {policy.max_cluster or coverage.largest_cluster:,} rows."
+        )
     if judges:
         facts["Rule"] = f"{policy.rule}. {_RULES[policy.rule]}"
         if policy.rule == "no-worse" and any(policy.measure(m).has_ratios for m in policy.metrics):
@@ -73,7 +86,11 @@ def method_section(
             "surely under that fails. No group is given a lower floor."
         )
     facts["Bounds"] = _BOUNDS[policy.bound]
-    if coverage.weighted:
+    if policy.cluster is not None:
+        facts["Bounds"] = _OVER_CLUSTERS[policy.bound]
+    if coverage.weighted and policy.bound == "betting":
+        facts["Bounds"] += " The proof holds given the weights drawn."
+    elif coverage.weighted:
         facts["Bounds"] += " Every bound is approximate, and holds given the weights drawn."
     if policy.missing_truth == "random":
         assumed += " Truth is missing at random among rows with the same group and decisions."

@@ -13,7 +13,7 @@ from stillfair._report.monitor_summary import (
 )
 from stillfair._report.page import Facts, Folded, Page, Section, origin_section
 from stillfair._report.summary import Grid
-from stillfair._report.wording import chance, joined, metric_name, with_span
+from stillfair._report.wording import chance, joined, metric_name, units, with_span
 from stillfair._views.hidden import is_hidden
 from stillfair._views.monitor import Monitored, PolicyMonitored
 
@@ -44,7 +44,8 @@ def monitor_page(result: Monitored) -> Page:
     }
     method = (
         "The bands are betting confidence sequences, and all hold together however often they are "
-        "looked at. They assume that rows are independent and that no row is in two batches."
+        f"looked at. They assume that {units(result.policy)} are independent and that none is in "
+        "two batches."
     )
     if result.watches == "record":
         method += " They allow for the audit's own uncertainty, which more batches do not shrink."

@@ -30,6 +30,17 @@ def summarize_plan(plan: Plan) -> Summary:
             f"This assumes that {percent(plan.disagreement)} of decisions differ, for "
             f"{counted(plan.updates, 'update')} under {policy.rule} with a tolerance of "
             f"{policy.epsilon:g} and a {chance(policy.delta)} chance of a wrong verdict.",
+            *_clusters(plan),
             "For a metric such as the true positive rate, count only the rows under it.",
         ],
     )
+
+
+def _clusters(plan: Plan) -> list[str]:
+    if plan.clusters is None:
+        return []
+    return [
+        f"That is {plan.clusters:,} clusters of {plan.policy.max_cluster:,} rows, each in one "
+        "group and changing as one, which is the hardest case. Check a first sample of yours to "
+        "learn how many fewer will do. The paper's bounds count independent rows."
+    ]

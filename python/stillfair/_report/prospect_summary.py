@@ -21,6 +21,7 @@ _CURVE_POINTS = 4
 
 def summarize_prospect(result: Prospect) -> Summary:
     blocks = _family_blocks(result)
+    blocks += wording.clusters(result.coverage, result.policy)
     blocks += wording.missing_truth(result.coverage, result.policy)
     blocks += wording.exclusions(result.coverage, result.policy.min_share)
     if result.prefer != "fairness":

@@ -169,6 +169,26 @@ def missing_truth(coverage: Coverage, policy: Policy) -> list[str]:
     return [f"{rows} The bounds hold whatever it is."]
 
 
+def units(policy: Policy) -> str:
+    return "rows" if policy.cluster is None else f"clusters by {policy.cluster}"
+
+
+def clusters(coverage: Coverage, policy: Policy) -> list[str]:
+    if coverage.clusters is None:
+        return []
+    limit = (
+        f"No cluster is taken to be larger than the largest here, of {coverage.largest_cluster:,}."
+        if policy.max_cluster is None
+        else f"The largest has {coverage.largest_cluster:,}, and the bounds allow for "
+        f"{policy.max_cluster:,}."
+    )
+    return [
+        f"The bounds count {coverage.clusters:,} clusters by {policy.cluster}, whose "
+        f"{coverage.rows:,} rows give the audited model's overall rate as precisely as about "
+        f"{coverage.effective_rows:,} independent rows. {limit}"
+    ]
+
+
 def exclusions(coverage: Coverage, min_share: float) -> Sequence[str]:
     sentences = []
     if coverage.left_out:

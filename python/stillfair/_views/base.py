@@ -83,6 +83,8 @@ class Policy(View):
     max_weight: float | None
     min_share: float
     missing_truth: str
+    cluster: str | None = None
+    max_cluster: int | None = None
     # The scores from which the audited model and the updates select, if they were given.
     threshold: float | None = None
     update_threshold: float | None = None
@@ -104,6 +106,11 @@ class Coverage(View):
     rows_partly_decided: int
     rows_without_truth: int
     weighted: bool
+    # Under `cluster`: how many there are, the rows of the largest, and how many independent rows
+    # would give the audited model's overall rate as precisely.
+    clusters: int | None = None
+    largest_cluster: int | None = None
+    effective_rows: int | None = None
     group_columns: list[str]
     within_columns: list[str]
     # Groups under the least share, and those alone in their stratum.
@@ -115,7 +122,7 @@ class Coverage(View):
 
     def to_dict(self) -> dict[str, Any]:
         own = (name for name in self._compared if name not in ("references", "groups"))
-        return View({name: self._json[name] for name in own}).to_dict()
+        return View({name: self._json[name] for name in own if name in self._json}).to_dict()
 
 
 class Floor(View):
@@ -155,6 +162,8 @@ class Counted(Reported):
     policy: Policy
     coverage: Coverage = at(None)
     reference: Values | None = None
+    clusters: int | None = None
+    effective_rows: int | None = None
     top: float | None = None
     cutoffs: Sequence[Cutoff] = ()
     # Under small_groups="margin": those held to a wider tolerance, and those judged together.

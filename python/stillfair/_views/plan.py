@@ -7,6 +7,8 @@ class Plan(Reported):
     # In total, for an unchanged gap to pass 80% of the time.
     rows: int
     group_rows: list[int]
+    # Under `max_cluster`: how many of that size the rows make.
+    clusters: int | None = None
     disagreement: float
     updates: int
     policy: Policy

@@ -28,8 +28,6 @@ MissingTruth missing_truth_named(std::string_view name) {
 
 Bound::Bound(Method method, double max_weight, MissingTruth missing_truth)
     : method_(method), max_weight_(max_weight), missing_truth_(missing_truth) {
-  require(method == Method::melded || max_weight == 0,
-          "`bound` betting does not take `weight`: its proof needs equal weights. Use melded.");
   require(method == Method::melded || missing_truth == MissingTruth::unknown,
           "`bound` betting does not take `missing_truth` random: its proof needs counted rates, "
           "and these are estimated. Use melded.");
@@ -129,7 +127,7 @@ double Bound::upper_of_plain(Contrast contrast, double error) const {
     return sum;
   }
   return method_ == Method::melded ? melded_upper(contrast, error, max_weight_)
-                                   : betting_upper(contrast, error);
+                                   : betting_upper(contrast, error, max_weight_);
 }
 
 // Which case of each term is truly the highest is fixed, so the largest bound needs no correction.
@@ -207,11 +205,11 @@ double Bound::ceiling(const Term& term, double error, std::size_t terms) const {
     return upper_at_cutoffs({&term, 1}, error / static_cast<double>(terms)) +
            allowance({&term, 1}, error);
   }
-  if (term.is_plain()) return betting_ceiling(term, error);
+  if (term.is_plain()) return betting_ceiling(term, error, max_weight_);
   double largest = -kInfinity;
   for (const Term::Case& own : term.cases(*this, error)) {
     double sum = 0;
-    for (const Term& part : own) sum += betting_ceiling(part, error);
+    for (const Term& part : own) sum += betting_ceiling(part, error, max_weight_);
     largest = std::max(largest, sum);
   }
   return largest;
@@ -222,7 +220,8 @@ double Bound::floor(const Term& term, double error) const {
   if (sampling_ != Sampling::independent) return -kInfinity;
   // Groups that share clusters can cancel each other's errors.
   if (term.estimator() != nullptr) return term.has_unknowns() ? -kInfinity : term.mean();
-  if (method_ == Method::betting) return term.is_plain() ? betting_floor(term, error) : -kInfinity;
+  if (method_ == Method::betting)
+    return term.is_plain() ? betting_floor(term, error, max_weight_) : -kInfinity;
   const double each = std::sqrt(error);
   return each <= kLargestMeldedError ? upper_at_cutoffs({&term, 1}, each) : -kInfinity;
 }

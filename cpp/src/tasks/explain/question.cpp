@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "stats/over_clusters.hpp"
+
 namespace stillfair {
 
 std::vector<Summand> Question::summands() const {
@@ -45,6 +47,12 @@ double Question::estimate(const Tally& tally) const {
 
 Interval Question::interval(const Bound& bound, double error, const Tally& tally,
                             const Tally* less) const {
+  if (less != nullptr && is_clustered(tally)) {
+    // A cluster may have rows in both.
+    const Interval own = interval(bound, error / 2, tally);
+    const Interval other = interval(bound, error / 2, *less);
+    return {own.estimate - other.estimate, own.low - other.high, own.high - other.low};
+  }
   std::vector<Term> contrast = terms(tally);
   if (less != nullptr) {
     for (const Term& term : terms(*less)) contrast.push_back(-term);

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "stats/over_clusters.hpp"
 #include "stats/pairs.hpp"
 
 namespace stillfair {
@@ -42,7 +43,8 @@ Monitor::Monitor(Policy policy, const Tally& audited, const std::vector<std::siz
   require(pairs_ > 0, "The audit has no two groups to compare.");
   const Bound bound = policy_.bound_for(audited);
   for (Watched& watched : watched_) {
-    watched.watch.fix_before(members_of(watched, audited), bound, policy_.delta / 2 / pairs_);
+    watched.watch.fix_before(members_of(watched, audited, policy_.max_cluster.value_or(1)), bound,
+                             policy_.delta / 2 / pairs_);
   }
 }
 
@@ -75,23 +77,25 @@ void Monitor::admit(std::size_t groups, const std::vector<std::size_t>& stratum_
           "`within`.");
 }
 
-std::vector<Transitions> Monitor::members_of(const Watched& watched, const Tally& tally) const {
+std::vector<Transitions> Monitor::members_of(const Watched& watched, const Tally& tally,
+                                             double largest_cluster) const {
   const Property& property = policy_.properties[watched.property];
   std::vector<Transitions> members;
   if (watched.stratum) {
     for (const std::size_t group : strata_[*watched.stratum]) {
-      members.push_back(transitions_in(tally, property, group));
+      members.push_back(thinned(transitions_in(tally, property, group), 1 / largest_cluster));
     }
     return members;
   }
   members.emplace_back();
   for (std::size_t group = 0; group < tally.groups(); ++group) {
-    members[0] += transitions_in(tally, property, group);
+    members[0] += thinned(transitions_in(tally, property, group), 1 / largest_cluster);
   }
   return members;
 }
 
-void Monitor::add(const Tally& batch, const std::vector<std::size_t>& stratum_of) {
+void Monitor::add(const Tally& batch, const std::vector<std::size_t>& stratum_of,
+                  double largest_cluster) {
   require(!batch.weighted(), "The monitor takes no weights: its proof needs equal ones.");
   require(batch.updates() == (against_audit_ ? 0 : 1),
           "The monitor needs one update, or an audit and none.");
@@ -103,7 +107,7 @@ void Monitor::add(const Tally& batch, const std::vector<std::size_t>& stratum_of
   const auto number = static_cast<double>(filled_.size());
   const double error = policy_.delta / (against_audit_ ? 2 : 1) / (number * (number + 1)) / pairs_;
   for (Watched& watched : watched_) {
-    watched.watch.add(filled_.size(), members_of(watched, batch), error);
+    watched.watch.add(filled_.size(), members_of(watched, batch, largest_cluster), error);
   }
 }
 

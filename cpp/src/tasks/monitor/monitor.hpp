@@ -37,10 +37,13 @@ class Monitor {
   // Watches the change from each batch's decisions to its one update.
   explicit Monitor(Policy policy);
   // Watches the change from an audit to each batch's decisions. Half of delta goes to the audit's
-  // own uncertainty. Groups that the audit lacks are not compared.
+  // own uncertainty. Groups that the audit lacks are not compared. The policy's `max_cluster` is
+  // that of the audit.
   Monitor(Policy policy, const Tally& audited, const std::vector<std::size_t>& stratum_of);
 
-  void add(const Tally& batch, const std::vector<std::size_t>& stratum_of = {});
+  // Up to `largest_cluster` of its rows may depend on each other.
+  void add(const Tally& batch, const std::vector<std::size_t>& stratum_of = {},
+           double largest_cluster = 1);
 
   // Compares the groups of these strata, which may depend on sizes alone. With none it compares
   // all, and each stratum's first is its reference.
@@ -54,7 +57,8 @@ class Monitor {
   };
 
   void admit(std::size_t groups, const std::vector<std::size_t>& stratum_of);
-  std::vector<Transitions> members_of(const Watched& watched, const Tally& tally) const;
+  std::vector<Transitions> members_of(const Watched& watched, const Tally& tally,
+                                      double largest_cluster) const;
 
   Policy policy_;
   bool against_audit_ = false;

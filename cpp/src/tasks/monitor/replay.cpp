@@ -64,13 +64,16 @@ Replay::Replay(const MonitorState& state, std::size_t batches)
   }
   const MonitorState::Audited record = state.audited.value_or(MonitorState::Audited());
   if (!state.watches_update()) audited_ = tally_of(0, groups_.size(), record.cells);
+  policy_.max_cluster = state.largest_cluster;
   Monitor monitor = audited_ ? Monitor(policy_, *audited_, stratum_of) : Monitor(policy_);
 
   for (const StoredBatch& batch : std::span(state.batches).first(batches)) {
     const Tally tally = tally_of(total_.updates(), groups_.size(), batch.cells);
     auto& rows = rows_.emplace_back();
     for (const ShortCells& own : batch.cells) rows[own[0]] = tally.rows(own[0]);
-    monitor.add(tally, stratum_of);
+    monitor.add(tally, stratum_of, batch.largest_cluster.value_or(1));
+    policy_.max_cluster =
+        std::max<std::optional<double>>(policy_.max_cluster, batch.largest_cluster);
   }
 
   const Tally& sized = audited_ ? *audited_ : total_;

@@ -39,6 +39,10 @@ void validate(const MonitorState& state) {
   require_valid(state.labels.size() == 2, "labels");
   require_valid(state.groups.size() <= Tally::kMaxGroupsInAll, "groups");
   if (state.audited) require_sha256(state.audited->sha256, "audited.sha256");
+  require_valid(state.largest_cluster.value_or(1) >= 1, "largest_cluster");
+  for (const StoredBatch& batch : state.batches) {
+    require_valid(batch.largest_cluster.value_or(1) >= 1, "largest_cluster");
+  }
   if (!state.baseline) return;
   state.baseline->model.validate();
   for (const RecordedGroup& group : state.baseline->groups) group.validate();
@@ -114,6 +118,8 @@ MonitorState MonitorState::started(const Spec& spec, bool has_update,
   MonitorState state{.watches = has_update ? "update" : "record", .policy = spec};
   if (!record) return state;
   state.first_format = record->format;
+  const Json& result = record->tests ? record->result["tests"].array().at(0) : record->result;
+  if (spec.cluster) state.largest_cluster = result["largest_cluster"].number();
   // The audit has shown that its positive values occur.
   for (const std::string& label : spec.positive) state.labels[0][label_key(label)] = label;
   for (const std::string& label : spec.truth_positive) state.labels[1][label_key(label)] = label;

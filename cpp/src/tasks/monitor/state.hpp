@@ -53,8 +53,10 @@ struct StoredBatch {
   Omitted<std::vector<BatchFile>> files;
   // A hash of its rows in order, if they were enough to tell it from any other batch.
   Omitted<std::string> content;
+  // The rows of its largest cluster.
+  Omitted<double> largest_cluster;
 
-  STILLFAIR_FIELDS(id, added, cells, look, files, content)
+  STILLFAIR_FIELDS(id, added, cells, look, files, content, largest_cluster)
 };
 
 struct StoredGroup : Group {
@@ -97,6 +99,8 @@ struct MonitorState {
   Omitted<Baseline> baseline;
   // The format that it was started in, which says what that call meant by its options.
   int first_format = kStoredFormat;
+  // The rows of the record's largest cluster.
+  Omitted<double> largest_cluster;
   // The policy's free text.
   Omitted<Json> about;
   std::string sha256;
@@ -115,7 +119,7 @@ struct MonitorState {
   std::vector<ShortCells> place(const Counts& counts);
 
   STILLFAIR_FIELDS(format, kind, watches, policy, sources, audited, labels, groups, batches,
-                   baseline, first_format, about, sha256)
+                   baseline, first_format, largest_cluster, about, sha256)
 };
 
 // A state's file. Without a policy's tests it holds just the one state.

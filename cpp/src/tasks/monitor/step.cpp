@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "counts/clusters.hpp"
 #include "models/sources.hpp"
 #include "records/outputs.hpp"
 #include "tasks/abilities.hpp"
@@ -45,6 +46,14 @@ Result with_batch(MonitorState& state, NewBatch batch, std::size_t test) {
   if (!batch.counts.empty()) {
     entry.cells = state.place(batch.counts[test]);
     batch.notes += batch.counts[test].notes;
+    if (const auto* clusters = batch.counts[test].tally.summaries.find<Clusters>()) {
+      entry.largest_cluster = clusters->sizes.most_rows;
+      batch.notes.push_back(
+          say("This batch has ", counted(clusters->sizes.clusters, "cluster"), " of up to ",
+              counted(whole(*entry.largest_cluster), "row"), ", so it counts as ",
+              with_commas(whole(batch.counts[test].tally.rows() / *entry.largest_cluster)),
+              " independent rows. No cluster may be in another batch too."));
+    }
   }
   const auto twin = std::ranges::find(state.batches, entry.id, &StoredBatch::id);
   const bool is_new = twin == state.batches.end();

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/random.hpp"
+#include "counts/cluster_gatherer.hpp"
 
 namespace stillfair {
 namespace {
@@ -42,6 +43,11 @@ Tally AuditedRows::tally(std::span<const Bits> models, const Bits* among, unsign
   Tally counts(models.size(), !weight.empty());
   counts.add(rows, threads);
   if (!person.empty()) counts.find_shared_people(rows, person);
+  if (!cluster.empty()) {
+    ClusterGatherer gatherer;
+    gatherer.add(rows, cluster);
+    gatherer.finish(counts, threads);
+  }
   return counts;
 }
 

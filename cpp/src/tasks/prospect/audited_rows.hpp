@@ -27,6 +27,8 @@ struct AuditedRows {
   std::vector<std::uint32_t> person;
   // Those that a record fixes for small groups, or null.
   std::shared_ptr<const Tolerances> tolerances;
+  // A number for each row's cluster, if it has one.
+  std::vector<std::uint32_t> cluster;
 
   std::size_t size() const { return group.size(); }
   Truth truth_of(std::size_t row) const;

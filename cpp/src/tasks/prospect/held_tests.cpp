@@ -4,6 +4,7 @@
 
 #include "data/held_table.hpp"
 #include "records/outputs.hpp"
+#include "stats/over_clusters.hpp"
 #include "tasks/abilities.hpp"
 #include "tasks/results/obstacles.hpp"
 #include "tasks/tests.hpp"
@@ -34,6 +35,7 @@ void HeldTests::read(const Texts& features, std::size_t updates) {
   samples = tests.each([&](std::size_t at) {
     return read_sample(at == 0 ? request : again, tests.inputs[at], features,
                        at == 0 && tests.is_policy ? &batches : nullptr, [&](HeldRows& held) {
+                         require_max_cluster(held.counts.tally, held.spec.max_cluster.has_value());
                          if (record_) hold_to_record(held, at, proof, updates);
                        });
   });

@@ -170,7 +170,8 @@ Sample read_sample(const Request& request, Inputs inputs, const Texts& features,
   Observers observers{&held};
   if (request.hashed || request.against) observers.push_back(&hash);
   whole->counts = count_rows(request.data, request.shifted, inputs, observers);
-  if (request.against) whole->data = {{}, {}, hash.rows(), hash.sample(), hash.people()};
+  if (request.against)
+    whole->data = {{}, {}, hash.rows(), hash.sample(), hash.people(), hash.clusters()};
   Counts& counts = whole->counts;
   if (!features.empty()) whole->features = read_features(held.batches, features, spec.categorical);
   counts.notes += feature_notes(whole->features);
@@ -189,6 +190,7 @@ Sample read_sample(const Request& request, Inputs inputs, const Texts& features,
   whole->truth = std::move(held.truth).joined(rows);
   whole->truth_missing = std::move(held.truth_missing).joined(rows);
   whole->weight = std::move(held.weight);
+  if (spec.cluster) whole->cluster = numbered_ids(held.batches, *spec.cluster);
   if (whole->has_shifted) whole->copy_of = copies_of(held, spec, rows);
   whole->zero_is_positive = label_keys(inputs.decisions.positive) == std::set<std::string>{"0"};
   if (request.hashed) {

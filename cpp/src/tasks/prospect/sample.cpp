@@ -33,6 +33,27 @@ std::vector<Bits> undecided_in(const Sample& sample) {
   return models;
 }
 
+// Each cluster is dealt among those of its smallest group, so that every part has some of each.
+std::vector<Part> split_clusters(const Sample& sample, double train_share, std::uint64_t seed) {
+  const HeldRows& whole = *sample.whole;
+  std::vector<std::size_t> sizes(whole.counts.groups.size());
+  for (const std::uint32_t row : sample.rows) ++sizes[whole.group[row]];
+  std::vector<std::uint32_t> place_of(whole.cluster.size(), kNone);
+  std::vector<Code> groups;
+  Positions places;
+  for (const std::uint32_t row : sample.rows) {
+    const Code group = whole.group[row];
+    std::uint32_t& place = place_of[whole.cluster[row]];
+    if (place == kNone) {
+      place = static_cast<std::uint32_t>(groups.size());
+      groups.push_back(group);
+    }
+    if (sizes[group] < sizes[groups[place]]) groups[place] = group;
+    places.push_back(place);
+  }
+  return taken(split_rows(groups, train_share, seed), places);
+}
+
 }  // namespace
 
 Bits people_with(const Bits& rows, std::span<const std::uint32_t> person, std::size_t people) {
@@ -94,12 +115,14 @@ AuditedRows Sample::audited() const {
     audited.truth_missing = taken(whole->truth_missing, firsts);
   }
   if (!whole->weight.empty()) audited.weight = taken(whole->weight, firsts);
+  if (!whole->cluster.empty()) audited.cluster = taken(whole->cluster, firsts);
   // Only ids, and not the rows' order, make it known that two rows are one person.
   if (whole->has_shifted && whole->spec.id) audited.person = taken(whole->copy_of, rows);
   return audited;
 }
 
 std::vector<Part> Sample::split(double train_share, std::uint64_t seed) const {
+  if (!whole->cluster.empty()) return split_clusters(*this, train_share, seed);
   std::vector<Part> parts = split_rows(taken(whole->group, firsts_of(*this)), train_share, seed);
   if (whole->copy_of.empty()) return parts;
   // A copy goes where its source goes, or a model would be judged on rows that taught it.

@@ -28,6 +28,7 @@ struct HeldRows {
   Bits truth_missing;
   // Empty for none.
   std::vector<double> weight;
+  std::vector<std::uint32_t> cluster;
   // For stability: group 1 is the shifted sample, and a row shares a number with its copy there.
   bool has_shifted = false;
   std::vector<std::uint32_t> copy_of;
@@ -62,7 +63,7 @@ struct Sample {
   std::vector<Bits> as_judged(std::vector<Bits> decisions) const;
   // Made anew by each call.
   AuditedRows audited() const;
-  // A part for each independent row.
+  // A part for each independent row. A cluster's rows all get the same.
   std::vector<Part> split(double train_share, std::uint64_t seed) const;
 };
 

@@ -1,6 +1,10 @@
 #include "tasks/results/parts.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "counts/clusters.hpp"
+#include "stats/over_clusters.hpp"
 
 #include "stats/estimators.hpp"
 
@@ -50,17 +54,20 @@ Json embedded(Result part) {
 }
 
 Json policy_json(const Spec& spec) {
-  return Json::Object{{"metrics", spec.metrics},
-                      {"rule", spec.rule},
-                      {"epsilon", spec.epsilon},
-                      {"delta", spec.delta},
-                      {"bound", spec.bound},
-                      {"max_weight", spec.max_weight},
-                      {"min_share", spec.min_share},
-                      {"missing_truth", spec.missing_truth},
-                      {"scale", spec.scale.value_or("difference")},
-                      {"min_ratio", spec.min_ratio},
-                      {"small_groups", spec.small_groups.value_or("strict")}};
+  Json json = Json::Object{{"metrics", spec.metrics},
+                           {"rule", spec.rule},
+                           {"epsilon", spec.epsilon},
+                           {"delta", spec.delta},
+                           {"bound", spec.bound},
+                           {"max_weight", spec.max_weight},
+                           {"min_share", spec.min_share},
+                           {"missing_truth", spec.missing_truth},
+                           {"scale", spec.scale.value_or("difference")},
+                           {"min_ratio", spec.min_ratio},
+                           {"small_groups", spec.small_groups.value_or("strict")}};
+  if (spec.cluster) json.add("cluster", spec.cluster->name);
+  if (spec.max_cluster) json.add("max_cluster", *spec.max_cluster);
+  return json;
 }
 
 Json policy_details(const Spec& spec, const Tally* tally) {
@@ -77,6 +84,11 @@ Coverage Coverage::of(const Counts& counts, const Strata& strata) {
   Coverage coverage{whole(counts.tally.rows()), counts.dropped,          counts.partly_decided,
                     counts.rows_without_truth,  counts.tally.weighted(), counts.group_columns,
                     counts.within_columns};
+  if (const auto* clusters = counts.tally.summaries.find<Clusters>()) {
+    coverage.clusters = clusters->sizes.clusters;
+    coverage.largest_cluster = whole(clusters->sizes.most_rows);
+    coverage.effective_rows = whole(std::round(stillfair::effective_rows(counts.tally)));
+  }
   coverage.top = counts.top;
   coverage.cutoffs = counts.cutoffs;
   // A record that is recomputed keeps its models' names.

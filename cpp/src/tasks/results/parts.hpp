@@ -43,12 +43,18 @@ struct Coverage {
   std::vector<Group> not_compared;
   std::optional<double> top;
   std::vector<Cutoff> cutoffs;
+  // How many there are, the rows of the largest, and how many independent rows would give the
+  // audited model's overall rate as precisely.
+  Omitted<std::uint64_t> clusters;
+  Omitted<std::uint64_t> largest_cluster;
+  Omitted<std::uint64_t> effective_rows;
   // What no-worse judges each stratum's groups against. It goes in details["references"].
   std::vector<Group> references;
 
   static Coverage of(const Counts& counts, const Strata& strata);
   STILLFAIR_FIELDS(rows, rows_dropped, rows_partly_decided, rows_without_truth, weighted,
-                   group_columns, within_columns, left_out, not_compared, top, cutoffs)
+                   group_columns, within_columns, left_out, not_compared, top, cutoffs, clusters,
+                   largest_cluster, effective_rows)
 };
 
 // How few people each group has in any of these tallies, which tells a page to share what to hide.

@@ -38,10 +38,14 @@ Result planned(Spec spec, const PlanOptions& options, std::optional<double> vc_d
   const Progress progress("Simulating checks");
   const Plan found = plan(policy, options);
   Json group_rows;
-  for (const double rows : found.group_rows) group_rows.push_back(whole(rows));
+  // At worst each cluster has the most rows, all in one group, and they change together.
+  const double size = policy.max_cluster.value_or(1);
+  require(found.rows * size <= Tally::kMaxRows,
+          "No number of rows would do at that `max_cluster`.");
+  for (const double rows : found.group_rows) group_rows.push_back(whole(rows * size));
 
   Result result = result_of_kind("plan");
-  add_members(result.json, Json::Object{{"rows", whole(found.rows)},
+  add_members(result.json, Json::Object{{"rows", whole(found.rows * size)},
                                         {"group_rows", group_rows},
                                         {"disagreement", options.disagreement},
                                         {"updates", options.updates},
@@ -50,6 +54,10 @@ Result planned(Spec spec, const PlanOptions& options, std::optional<double> vc_d
                                         {"rule", spec.rule},
                                         {"bound", spec.bound},
                                         {"paper", paper_json(policy, options, vc_dimension)}});
+  if (spec.max_cluster) {
+    add_members(result.json,
+                Json::Object{{"clusters", whole(found.rows)}, {"max_cluster", *spec.max_cluster}});
+  }
   result.details.add("policy", policy_details(spec));
   return result;
 }

@@ -1,0 +1,97 @@
+#include "counts/cluster_reducer.hpp"
+
+#include "counts/cluster_gatherer.hpp"
+#include "data/ids.hpp"
+
+namespace stillfair {
+
+class ClusterNumbers {
+ public:
+  explicit ClusterNumbers(const Inputs& inputs)
+      : column_(inputs.spec.cluster.value_or("")),
+        limit_(inputs.spec.max_cluster),
+        threads_(inputs.threads) {}
+
+  // `turn` counts the batches before this one.
+  std::span<const std::uint32_t> read(const Batch& batch, const Rows& rows, std::size_t turn) {
+    if (turn < turns_) return of_row_;
+    ++turns_;
+    const Column ids = batch.known(column_);
+    const Bits missing = pack_missing_ids(ids);
+    const std::size_t row = (rows.dropped != nullptr ? missing & ~*rows.dropped : missing).first();
+    if (row < batch.rows) {
+      refuse("Column ", quote(column_.name), " has no cluster in ", batch.where(row),
+             ". Fill it in: a row that depends on no other needs a value of its own.");
+    }
+    of_row_.resize(batch.rows);
+    index_.encode(ids, rows.dropped != nullptr ? *rows.dropped : missing, of_row_, threads_);
+    if (limit_) require_within_limit(batch, rows, static_cast<double>(*limit_));
+    return of_row_;
+  }
+
+  void forget() {
+    index_ = {};
+    rows_ = std::vector<double>();
+    of_row_ = std::vector<std::uint32_t>();
+  }
+
+ private:
+  void require_within_limit(const Batch& batch, const Rows& rows, double limit) {
+    rows_.resize(index_.size());
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      if (rows.is_dropped(row)) continue;
+      if ((rows_[of_row_[row]] += rows.count.empty() ? 1 : rows.count[row]) <= limit) continue;
+      refuse("`max_cluster` is ", limit, ", but the cluster ", quote(batch.text(column_, row)),
+             " has more rows than that by ", batch.where(row),
+             ". Give the most rows that a cluster can have.");
+    }
+  }
+
+  ColumnName column_;
+  std::optional<std::int64_t> limit_;
+  unsigned threads_;
+  std::size_t turns_ = 0;
+  IdIndex index_;
+  std::vector<double> rows_;
+  std::vector<std::uint32_t> of_row_;
+};
+
+namespace {
+
+class EachCluster : public Reducer {
+ public:
+  EachCluster(std::unique_ptr<Reducer> each_row, const Inputs& inputs,
+              std::shared_ptr<ClusterNumbers> numbers)
+      : each_row_(std::move(each_row)), numbers_(std::move(numbers)), threads_(inputs.threads) {}
+
+  void add(const Batch& batch, const Rows& rows, Tally& tally) override {
+    each_row_->add(batch, rows, tally);
+    gatherer_.add(rows, numbers_->read(batch, rows, turns_++));
+  }
+
+  void finish(Tally& tally) override {
+    each_row_->finish(tally);
+    numbers_->forget();
+    gatherer_.finish(tally, threads_);
+  }
+
+ private:
+  std::unique_ptr<Reducer> each_row_;
+  std::shared_ptr<ClusterNumbers> numbers_;
+  unsigned threads_;
+  std::size_t turns_ = 0;
+  ClusterGatherer gatherer_;
+};
+
+}  // namespace
+
+std::shared_ptr<ClusterNumbers> cluster_numbers(const Inputs& inputs) {
+  return std::make_shared<ClusterNumbers>(inputs);
+}
+
+std::unique_ptr<Reducer> by_cluster(std::unique_ptr<Reducer> each_row, const Inputs& inputs,
+                                    std::shared_ptr<ClusterNumbers> numbers) {
+  return std::make_unique<EachCluster>(std::move(each_row), inputs, std::move(numbers));
+}
+
+}  // namespace stillfair

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "stats/rates.hpp"
+
+namespace stillfair {
+
+// Whether the tally's units are clusters.
+bool is_clustered(const Tally& tally);
+
+// Refuses a verdict on clusters whose largest possible size is not stated.
+void require_max_cluster(const Tally& tally, bool is_stated);
+
+// Bounds a contrast by one value for each cluster: its share of the contrast, to first order, over
+// all the groups that it has rows in. The estimates are those of the rows.
+std::shared_ptr<const Estimator> over_clusters(const Tally& tally, const Property& property,
+                                               std::optional<std::size_t> update);
+
+// The share of these groups' rows that would, if independent, give the audited model's measure as
+// precisely. At most 1. Where the measure never varies, a cluster's rows count as copies of one.
+double effective_share(const Tally& tally, const Property& property,
+                       std::vector<std::size_t> groups);
+// How many independent rows of equal weight would give its overall selection rate as precisely.
+double effective_rows(const Tally& tally);
+
+// With each row counting as this share of one. At 1 / N, a betting bound holds for any clusters of
+// up to N rows: a cluster's factor is the mean of N factors, and so at least their geometric mean.
+Transitions thinned(Transitions rows, double share);
+
+}  // namespace stillfair
