@@ -276,3 +276,10 @@ def test_other_measures_have_the_spread_of_a_bootstrap_of_clusters(metric):
     drawn = 2 * tp / (2 * tp + fp + fn) if metric == "f1" else (tp / (tp + fn) + tn / (tn + fp)) / 2
     assert found.estimate == pytest.approx(drawn.mean(), abs=1e-3)
     assert width(found) == pytest.approx(2 * 1.96 * drawn.std(), rel=0.1)
+
+
+def test_text_ids_of_a_large_parquet_file_are_the_same_clusters(tmp_path):
+    rows = people(20_000)
+    rows.assign(person="Person " + rows.person.astype(str)).to_parquet(tmp_path / "rows.parquet")
+    found = stillfair.audit(tmp_path / "rows.parquet", **GIVEN)
+    assert (found.clusters, found.metrics) == (20_000, stillfair.audit(rows, **GIVEN).metrics)

@@ -45,16 +45,20 @@ class ParquetTable(SourceTable):
                     column = inner_values(column, self._steps[position])
                 yield column.slice(start - starts[groups[0]], stop - start)
 
+    def _varied(self) -> set[str]:
+        """Columns such as ids, which take more room than codes would. Coding them is slow."""
+        if self._metadata.num_rows <= _FEW_VALUES:
+            return set()
+        chunks = map(self._metadata.row_group(0).column, range(self._metadata.num_columns))
+        return {c.path_in_schema for c in chunks if c.total_uncompressed_size > 3 * c.num_values}
+
     def _read(self, positions: list[int], rows: int) -> Iterator[tuple[int, list[Any]]]:
         names = [self.names[position] for position in positions]
         chosen = [(self._steps[p], names[:at].count(names[at])) for at, p in enumerate(positions)]
         unique = list(dict.fromkeys(names))
         # Text stays as the file's own codes, so each distinct value is looked at once.
-        texts = [
-            f.name
-            for f in self._schema
-            if f.type in (pa.string(), pa.large_string(), pa.string_view())
-        ]
+        kinds, varied = (pa.string(), pa.large_string(), pa.string_view()), self._varied()
+        texts = [f.name for f in self._schema if f.type in kinds and f.name not in varied]
         with pyarrow.parquet.ParquetFile(
             self._path,
             metadata=self._metadata,
