@@ -75,6 +75,22 @@ def test_any_partitioning_gives_exactly_the_single_machine_result(table, rows):
         assert stillfair.check(frame, **given).to_dict() == stillfair.check(rows, **given).to_dict()
 
 
+def test_group_probabilities_add_up_across_partitions(table, rows, tmp_path):
+    more = {
+        "known": "case when applicant % 5 = 0 then sex end",
+        "p": "age / 128",
+        "q": "1 - age / 128",
+    }
+    frame = table.selectExpr("*", *(f"{sql} as {name}" for name, sql in more.items()))
+    local = rows.assign(known=rows.sex.where(rows.applicant % 5 == 0), p=rows.age / 128)
+    local["q"] = 1 - local.p
+    given = CHECK | {"group": "known", "missing_group": "random", "decision": "current"}
+    given |= {"group_probability": {"Female": "p", "Male": "q"}, "threshold": None}
+    found = stillfair.check(frame.repartition(3), **given, save=tmp_path / "a.json")
+    assert found.to_dict()["updates"] == stillfair.check(local, **given).to_dict()["updates"]
+    assert stillfair.verify(tmp_path / "a.json", local).verified
+
+
 def test_models_are_scored_on_the_executors(table, rows, monkeypatch):
     features = ["income", "debt_ratio", "late_payments"]
     earlier = pd.DataFrame(lending_data(seed=1))

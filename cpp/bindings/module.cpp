@@ -17,6 +17,7 @@ void bind_records(nb::module_& module);
 void bind_monitor(nb::module_& module);
 void bind_prospect(nb::module_& module);
 void bind_explain(nb::module_& module);
+void bind_label(nb::module_& module);
 void bind_queries(nb::module_& module);
 void bind_repair(nb::module_& module);
 void bind_spark(nb::module_& module);
@@ -93,9 +94,9 @@ NB_MODULE(_core, module) {
     return names;
   });
 
-  for (const auto bind :
-       {bind_tables, bind_request, bind_model_files, bind_models, bind_results, bind_records,
-        bind_monitor, bind_prospect, bind_explain, bind_queries, bind_repair, bind_spark}) {
+  for (const auto bind : {bind_tables, bind_request, bind_model_files, bind_models, bind_results,
+                          bind_records, bind_monitor, bind_prospect, bind_explain, bind_label,
+                          bind_queries, bind_repair, bind_spark}) {
     bind(module);
   }
 }

@@ -137,6 +137,7 @@ class Options:
     missing_truth: str | None = _unknown(
         "M", "unknown (default): it could be either; random: assume it is missing by chance"
     )
+    labels: int | None = _unknown("N", "how many rows to choose")
     missing_group: str | None = _unknown(
         "random", "with --group-probability: the known groups are a random sample"
     )
@@ -189,7 +190,7 @@ class Options:
     )
     checks: int | None = _records("K", "plan K checks on kept rows, each at delta / K (default 10)")
     force: bool = _records(
-        None, "replace an existing record, or search its own rows", default=False
+        None, "replace an existing record or list of rows, or search its own rows", default=False
     )
     against: Place | None = _records(
         "F.json", "take the policy from this record, and for a check enter its ledger"
@@ -204,7 +205,7 @@ class Options:
     markdown: Place | None = _output("F.md", "write a summary for a pull request")
     csv: Place | None = _output("F.csv", "write the result's table")
     min_cell: int | None = _output("N", "in those four, hide groups of under N people (default 5)")
-    write: Place | None = _output("F.csv", "also save the generated rows")
+    write: Place | None = _output("F.csv", "also save the rows that were generated or chosen")
 
     seed: int = _running(
         "S", "one seed gives one result at any thread count (default 0)", default=0

@@ -80,6 +80,8 @@ def _texts(name: str, value: Any, *, has_table: bool) -> list[str]:
 
     if name == "bins" and isinstance(value, Mapping):
         return [f"{column}={_with_commas(edges)}" for column, edges in value.items()]
+    if name == "group_probability" and isinstance(value, Mapping):
+        return [f"{group}={text(column)}" for group, column in value.items()]
     if name in _COMMA_LISTS:
         return [_with_commas(value)]
     if name in ("group", "within") and isinstance(value, Mapping):

@@ -23,7 +23,7 @@ _OF_THE_CALL = {
 }
 # A command that lacks one of these still judges as the policy says, so it passes the key by.
 _OF_SOME_COMMANDS = {
-    *("checks", "update", "update_threshold", "layout", "unknown", "min_cell", "seed"),
+    *("checks", "update", "update_threshold", "layout", "unknown", "min_cell", "seed", "labels"),
     *(
         name
         for name, field in _FIELDS.items()

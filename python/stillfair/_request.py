@@ -22,7 +22,7 @@ from stillfair._tables.folders import files_at
 from stillfair._tables.opened import Opened
 from stillfair._text import quoted
 
-_OUTPUTS = ("save_model", "report", "junit", "markdown", "csv")
+_OUTPUTS = ("save_model", "report", "junit", "markdown", "csv", "write")
 
 
 def request_of(call: Call) -> Request:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "counts/clusters.hpp"
+#include "counts/group_sample.hpp"
 #include "counts/label_rules.hpp"
 #include "counts/top.hpp"
 #include "data/ids.hpp"
@@ -186,6 +187,7 @@ Counts counts_of(const Scanned& scanned, const Inputs& inputs) {
           static_cast<std::uint64_t>(patterns[decision][decision][kUnknown].rows);
     }
   }
+  if (spec.group_probability) return shared_among_groups(std::move(counts), spec);
   return counts;
 }
 

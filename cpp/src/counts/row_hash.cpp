@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/packed.hpp"
+#include "counts/probabilities.hpp"
 #include "data/names.hpp"
 #include "data/numbers.hpp"
 #include "data/sha256.hpp"
@@ -61,12 +62,18 @@ RowHash::RowHash(const Inputs& inputs)
   const bool has_labels = audited.column && !audited.threshold && !inputs.spec.above_median;
   if (has_labels && !inputs.decisions.positive.empty()) labels_ = audited.column;
   if (!has_labels && audited.columns) read_ = *audited.columns;
-  std::ranges::copy(inputs.other_groups, std::back_inserter(read_));
+  if (inputs.spec.group_probability && !inputs.spec.group.empty()) {
+    known_group_ = inputs.spec.group[0];
+    full_sums_.resize(sums_.size());
+  }
+  std::ranges::copy(probability_columns(inputs.spec), std::back_inserter(read_));
+  std::ranges::copy_if(inputs.other_groups, std::back_inserter(read_),
+                       [&](const ColumnName& name) { return name != known_group_; });
   for (const ColumnName& name : group_columns(inputs.spec)) {
     if (bin_edges(inputs.spec, name) != nullptr) binned_.push_back(name);
   }
   if (id_ && audited.column && (!has_labels || labels_)) by_id_.resize(2);
-  if (cluster_) by_cluster_.resize(sums_.size());
+  if (cluster_) full_sums_.resize(sums_.size());
 }
 
 void RowHash::see(const ReadRows& read) {
@@ -74,7 +81,9 @@ void RowHash::see(const ReadRows& read) {
   const Rows& rows = read.rows;
   while (group_keys_.size() < read.spelled.size()) {
     std::string key;
-    for (const std::string& text : read.spelled[group_keys_.size()]) key += field(value_key(text));
+    Spelled texts = read.spelled[group_keys_.size()];
+    if (known_group_) texts.pop_back();
+    for (const std::string& text : texts) key += field(value_key(text));
     group_keys_.push_back(key);
   }
   const std::optional<Bits> empty = read.incomplete != nullptr ? batch.empty_rows() : std::nullopt;
@@ -118,10 +127,13 @@ void RowHash::see(const ReadRows& read) {
   }
   add(sums_, sum_row_digests(all, threads_));
   if (!by_id_.empty()) add(by_id_, sum_row_digests(person, threads_));
-  if (!clusters) return;
-  sketch_.add(*clusters, rows.dropped);
-  all.cluster = &*clusters;
-  add(by_cluster_, sum_row_digests(all, threads_));
+  if (full_sums_.empty()) return;
+  if (known_group_) all.values.push_back(values_of(batch, *known_group_));
+  if (clusters) {
+    sketch_.add(*clusters, rows.dropped);
+    all.cluster = &*clusters;
+  }
+  add(full_sums_, sum_row_digests(all, threads_));
 }
 
 void RowHash::add_numbers(const Rows& rows, RowsToHash person) {
@@ -149,14 +161,14 @@ std::vector<DigestSum> RowHash::with_numbers(std::span<const DigestSum> sums,
 }
 
 std::string RowHash::state() const {
-  return packed(sums_, by_id_, of_numbers_, by_cluster_, sketch_);
+  return packed(sums_, by_id_, of_numbers_, full_sums_, sketch_);
 }
 
 void RowHash::absorb(std::string_view state) {
   add(sums_, unpack<std::vector<DigestSum>>(state));
   add(by_id_, unpack<std::vector<DigestSum>>(state));
   add(of_numbers_, unpack<std::vector<DigestSum>>(state));
-  add(by_cluster_, unpack<std::vector<DigestSum>>(state));
+  add(full_sums_, unpack<std::vector<DigestSum>>(state));
   sketch_.absorb(unpack<IdSketch>(state));
 }
 

@@ -35,9 +35,11 @@ class RowHash : public Observer {
   void add_numbers(const Rows& rows, RowsToHash person);
   // These sums and then, if numbers are read, those of a model's. The truth's follow the models'.
   std::vector<DigestSum> with_numbers(std::span<const DigestSum> sums, std::size_t place) const;
-  std::span<const DigestSum> full_sums() const { return cluster_ ? by_cluster_ : sums_; }
+  std::span<const DigestSum> full_sums() const { return full_sums_.empty() ? sums_ : full_sums_; }
 
   std::optional<ColumnName> labels_;
+  // Under `group_probability`, groups become known later, as truths do.
+  std::optional<ColumnName> known_group_;
   std::vector<ColumnName> binned_;
   std::vector<ColumnName> read_;
   std::optional<ColumnName> id_;
@@ -53,8 +55,9 @@ class RowHash : public Observer {
   // Whether each model's numbers were computed, and not read.
   std::vector<bool> is_computed_;
   bool has_true_numbers_;
-  // As `sums_`, with each row's cluster. Rows stay the same sample when their clusters are renamed.
-  std::vector<DigestSum> by_cluster_;
+  // As `sums_`, with each row's cluster or known group. Rows stay the same sample when those
+  // change.
+  std::vector<DigestSum> full_sums_;
   IdSketch sketch_;
   Texts group_keys_;
 };

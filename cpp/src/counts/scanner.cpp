@@ -6,6 +6,7 @@
 #include "base/packed.hpp"
 #include "base/parallel.hpp"
 #include "counts/group_reader.hpp"
+#include "counts/probabilities.hpp"
 #include "counts/reducer.hpp"
 #include "counts/top.hpp"
 #include "counts/truth_reader.hpp"
@@ -119,6 +120,7 @@ Wanted Inputs::wanted() const {
     if (name) columns.push_back(*name);
   }
   if (spec.cluster) columns.push_back(*spec.cluster);
+  std::ranges::copy(probability_columns(spec), std::back_inserter(columns));
   std::ranges::copy(other_groups, std::back_inserter(columns));
   std::ranges::copy(more_columns, std::back_inserter(columns));
   std::set<ColumnName> taken;

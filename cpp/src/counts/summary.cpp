@@ -2,6 +2,8 @@
 
 #include "base/packed.hpp"
 #include "counts/clusters.hpp"
+#include "counts/group_sample.hpp"
+#include "counts/probabilities.hpp"
 #include "counts/score_counts.hpp"
 
 namespace stillfair {
@@ -22,7 +24,7 @@ std::shared_ptr<Summary> made_among(std::string_view kind, [[maybe_unused]] cons
 }
 
 std::shared_ptr<Summary> made(std::string_view kind, const Summary* like) {
-  return made_among<Clusters, ScoreCounts>(kind, like);
+  return made_among<Clusters, GroupSample, ProbabilitySums, ScoreCounts>(kind, like);
 }
 
 }  // namespace

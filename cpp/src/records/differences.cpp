@@ -12,9 +12,9 @@ namespace {
 // Weights may have been stored in single precision, and maths libraries differ in the last digits.
 constexpr double kTolerance = 1e-6;
 // The parts of a result that do not follow from the rows, and its advice, which may improve.
-constexpr std::array<std::string_view, 8> kNotRecomputed{
-    "about",          "notes",   "against",     "group_columns",
-    "within_columns", "columns", "rows_needed", "advice"};
+constexpr std::array<std::string_view, 10> kNotRecomputed{
+    "about",   "notes",       "against", "group_columns", "within_columns",
+    "columns", "rows_needed", "advice",  "labels_needed", "collect"};
 
 bool are_alike(const Json& recorded, const Json& found) {
   if (recorded.kind() != found.kind()) return false;

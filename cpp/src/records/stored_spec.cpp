@@ -16,6 +16,7 @@ namespace {
 
 using Name = std::string_view;
 using Bins = decltype(Spec::bins);
+using Probabilities = decltype(Spec::group_probability);
 
 // These shaped only the stored call's own result.
 constexpr std::array<Name, 6> kOfOneCall{"shown_metrics", "checks",  "layout",
@@ -48,6 +49,14 @@ bool agree(Name name, const std::vector<ColumnName>& ours, const std::vector<Col
 
 bool agree(Name name, const Omitted<ColumnName>& ours, const Omitted<ColumnName>& theirs) {
   return ours && theirs && agree(name, *ours, *theirs);
+}
+
+bool agree(Name name, const Probabilities& ours, const Probabilities& theirs) {
+  const auto is_alike = [&](const auto& a, const auto& b) {
+    return value_key(a.first) == value_key(b.first) &&
+           (agree(name, a.second, b.second) || agree(name, b.second, a.second));
+  };
+  return ours && theirs && std::ranges::is_permutation(*ours, *theirs, is_alike);
 }
 
 bool agree(Name, const Bins& ours, const Bins& theirs) {
@@ -161,7 +170,8 @@ Spec filled_from(Spec given, const Spec& stored, const SpecHolder& holder) {
       }
       // These rows have their own spelling of a column, and their own need of `missing` none.
       constexpr bool kIsColumn = std::derived_from<Member, std::optional<ColumnName>> ||
-                                 std::same_as<Member, std::vector<ColumnName>>;
+                                 std::same_as<Member, std::vector<ColumnName>> ||
+                                 std::same_as<Member, Probabilities>;
       if (kIsColumn || name == "missing") return;
     }
     ours = theirs;

@@ -38,9 +38,10 @@ void add_shared_bins(Spec& test, const Spec& shared, std::set<std::string>& used
 }  // namespace
 
 bool is_of_one_test(std::string_view member) {
-  constexpr std::array<std::string_view, 13> kMembers{
-      "group", "within",  "bins",  "reference", "min_share",    "metrics", "shown_metrics",
-      "rule",  "epsilon", "scale", "min_ratio", "small_groups", "bound"};
+  constexpr std::array<std::string_view, 15> kMembers{
+      "group",     "within",        "bins",  "reference",         "min_share",
+      "metrics",   "shown_metrics", "rule",  "epsilon",           "scale",
+      "min_ratio", "small_groups",  "bound", "group_probability", "missing_group"};
   return std::ranges::count(kMembers, member) > 0;
 }
 

@@ -1,5 +1,6 @@
 #include "stats/estimators.hpp"
 
+#include "stats/inferred_groups.hpp"
 #include "stats/over_clusters.hpp"
 
 namespace stillfair {
@@ -7,6 +8,9 @@ namespace stillfair {
 std::shared_ptr<const Estimator> estimator_for(const Tally& tally, const Property& property,
                                                std::optional<std::size_t> update) {
   if (is_clustered(tally)) return over_clusters(tally, property, update);
+  if (const auto* sample = tally.summaries.find<GroupSample>()) {
+    return inferred_rate(sample->by_update[update.value_or(0)], property, update.has_value());
+  }
   return property.is_rate() ? nullptr : property.estimator(tally, property, update);
 }
 

@@ -128,13 +128,15 @@ void steady_small_groups(Comparison& comparison, double epsilon) {
   }
 }
 
+double for_power(double error) {
+  return 1 + normal_upper_quantile(1 - kPlannedPower) / normal_upper_quantile(std::min(error, 0.4));
+}
+
 std::optional<double> rows_to_clear(const Interval& bounds, double limit, double rows,
                                     double error) {
   const double width =
       bounds.estimate > limit ? bounds.estimate - bounds.low : bounds.high - bounds.estimate;
-  const double for_power =
-      1 + normal_upper_quantile(1 - kPlannedPower) / normal_upper_quantile(std::min(error, 0.4));
-  const double needed = rows * std::pow(width * for_power / (bounds.estimate - limit), 2);
+  const double needed = rows * std::pow(width * for_power(error) / (bounds.estimate - limit), 2);
   return needed < kMostRows ? std::optional(needed) : std::nullopt;
 }
 

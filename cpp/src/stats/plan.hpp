@@ -33,6 +33,9 @@ std::optional<double> rows_to_settle(std::span<const Comparison> comparisons, do
 // swing a hundredfold between like updates. So it is drawn towards the other groups.
 void steady_small_groups(Comparison& comparison, double epsilon);
 
+// A bound at `error` clears a limit 80% of the time if the room is this many times its width.
+double for_power(double error);
+
 // The rows at which these one-sided bounds, from `rows` rows, would leave `limit` on one side 80%
 // of the time, by the normal limit.
 std::optional<double> rows_to_clear(const Interval& bounds, double limit, double rows,

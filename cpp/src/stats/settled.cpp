@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "data/names.hpp"
+#include "stats/probability_options.hpp"
 #include "stats/reading.hpp"
 
 namespace stillfair {
@@ -118,7 +119,7 @@ void require_fitting(const Spec& spec, const Policy& policy) {
               metric.name,
               " reads rows in its own way. Ask for it alone, without `group` or `within`.");
     } else {
-      require(!metric.between_groups || !spec.group.empty(),
+      require(!metric.between_groups || !spec.group.empty() || spec.group_probability,
               "Give `group`: the column that says which group a row is in.");
     }
   }
@@ -179,6 +180,7 @@ Spec settled(Spec spec) {
   spec.shown_metrics =
       spec.shown_metrics.empty() ? spec.metrics : names_of(properties_of(spec.shown_metrics));
   settle_bins(spec);
+  settle_probabilities(spec);
   return with_defaults(std::move(spec));
 }
 

@@ -10,8 +10,6 @@
 namespace stillfair {
 namespace {
 
-constexpr double kMostGuessed = 0.001;
-
 using AllRows = std::span<const PartlyKnown>;
 
 double labelled_weight(const PartlyKnown& rows) {
@@ -44,6 +42,24 @@ Term error_of_imputing(const PartlyKnown& rows, Weights weights, double pivot, d
   return Term().add(-slope * share, negative).add(slope * (1 - share), positive);
 }
 
+// Each term's pseudo-row raises the bound as one more label could. As in Fay and Feuer's interval
+// for a weighted sum of counts, only the one that could raise it most need do so.
+void keep_one_pseudo_row(std::span<Term> errors, double max_weight) {
+  const double pseudo = max_weight > 0 ? max_weight : 1;
+  const auto rise = [&](const Term& term) {
+    double weight = pseudo;
+    for (const Term::Entry& entry : term.entries()) weight += entry.cell.weight;
+    return term.highest() * pseudo / weight;
+  };
+  const auto kept = std::ranges::max_element(errors, {}, rise);
+  for (Term& term : errors) {
+    if (&term == &*kept) continue;
+    Term lowered;
+    for (const auto& [z, cell] : term.entries()) lowered.add(z - rise(term), cell);
+    term = lowered;
+  }
+}
+
 // A rate's denominator is imputed too, so its slope is taken at the estimate and at the bound, and
 // the one that gives the higher bound is kept.
 Term::Case with_errors_of_imputing(const Term& filled, AllRows all, Weights weights,
@@ -51,14 +67,17 @@ Term::Case with_errors_of_imputing(const Term& filled, AllRows all, Weights weig
   double total = 0;
   for (const Term::Entry& entry : filled.entries()) total += entry.cell.weight;
   if (!(total > 0)) return {filled};
+  const double mean = filled.mean();
+  // At unlimited rows there are no pseudo-rows.
+  const bool has_pseudo_rows = bound.upper(filled, error) > mean;
   const auto about = [&](double pivot) {
     Term::Case terms{filled};
     for (const PartlyKnown& rows : all) {
       if (can_be_imputed(rows)) terms.push_back(error_of_imputing(rows, weights, pivot, total));
     }
+    if (has_pseudo_rows) keep_one_pseudo_row(std::span(terms).subspan(1), bound.max_weight());
     return terms;
   };
-  const double mean = filled.mean();
   const double first = bound.upper(about(mean), error);
   const double solved =
       find_falling_root([&](double pivot) { return bound.upper(about(pivot), error) - pivot; },

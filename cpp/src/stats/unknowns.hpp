@@ -7,6 +7,9 @@
 
 namespace stillfair {
 
+// An estimate is a guess if more than this share of its rows are.
+inline constexpr double kMostGuessed = 0.001;
+
 // A sum of one group's rates under the audited model and under an update.
 struct Weights {
   double before = 0;

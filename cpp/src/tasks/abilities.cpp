@@ -36,7 +36,7 @@ const std::vector<Ability>& abilities() {
        "It takes each row to be independent"},
 
       {[](const Spec& spec) { return given<&Spec::group_probability>(spec, "group_probability"); },
-       {},
+       {"audit", "check", "label"},
        "It needs each row's group"},
 
       {[](const Spec& spec) { return given<&Spec::classes>(spec, "classes"); },

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "counts/probabilities.hpp"
 #include "counts/regrouping.hpp"
 #include "records/recorder.hpp"
 #include "stats/settled.hpp"
@@ -43,6 +44,7 @@ Tests::Tests(const Request& request, const ModelOptions& options)
     }));
     if (at == 0) continue;
     std::ranges::copy(group_columns(specs[at]), std::back_inserter(inputs[0].other_groups));
+    std::ranges::copy(probability_columns(specs[at]), std::back_inserter(inputs[0].other_groups));
   }
 }
 

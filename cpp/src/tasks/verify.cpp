@@ -54,6 +54,7 @@ Spec spec_for(const Record& record, Spec spec, const Spec& given) {
   for (const auto column : {&Spec::truth, &Spec::count, &Spec::weight, &Spec::id}) {
     if (given.*column) spec.*column = given.*column;
   }
+  if (given.group_probability) spec.group_probability = given.group_probability;
   if (given.cluster) spec.cluster = given.cluster;
   return spec;
 }

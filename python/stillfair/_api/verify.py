@@ -11,8 +11,8 @@ from stillfair._results.verify import VerifyResult
 
 
 @command(
-    "record data group decision update truth within count weight id cluster shifted trust_pickle "
-    "columns delimiter encoding decimal sheet policy threads"
+    "record data group decision update truth within count weight id cluster group_probability "
+    "shifted trust_pickle columns delimiter encoding decimal sheet policy threads"
 )
 def verify(call: Call) -> VerifyResult:
     """Recomputes a saved audit or check from `data`, and names what differs.

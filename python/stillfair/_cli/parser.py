@@ -17,6 +17,7 @@ COMMANDS = {
     "demo": "What does this do? Runs the main job on generated lending data.",
     "audit": "What are the group rates, gaps and ratios, and how sure are they?",
     "check": "Does this update keep them?",
+    "label": "Which rows' outcomes, or groups, are worth getting for a check or an audit?",
     "explain": "Where is the gap largest, or where did it move and through which features?",
     "prospect": "Which models of this family keep them, what share is that, and which should ship?",
     "repair": "What is the most accurate model near this update that passes?",

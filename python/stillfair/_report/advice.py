@@ -15,6 +15,7 @@ _MARGIN = (
 )
 _MERGE = "Merging small groups with others would give them enough rows to be judged."
 _LABELS = "Outcomes for more of these rows would narrow the bounds."
+_GROUPS = "Known groups for more of these rows would narrow the bounds."
 
 
 def what_is_settled(check: Check, update: UpdateResult) -> list[str | Grid]:
@@ -56,6 +57,8 @@ def what_would_help(check: Check, update: UpdateResult) -> list[str]:
         return [
             f"A hidden group is compared too. So few rows seldom allow a verdict; see {option}."
         ]
+    if update.labels_needed is not None:
+        return [*filter(None, [beyond_more_rows(check, update)]), _more_labels(check, update)]
     if said := beyond_more_rows(check, update):
         return [said]
     if update.collapsed:
@@ -76,9 +79,24 @@ def what_would_help(check: Check, update: UpdateResult) -> list[str]:
         limit = [
             f"A verdict needs rows under the {metric} of {group or 'the model'}, and has none."
         ]
-    if check.against:
+    if check.group_probability:
+        remedies |= {"labels": _GROUPS, "margin": ""}
+    elif check.against:
         remedies["margin"] += " The record fixes that choice, so it takes a new audit."
-    return [" ".join(limit + [remedies[each] for each in update.advice])]
+    return [" ".join(filter(None, limit + [remedies[each] for each in update.advice]))]
+
+
+def _more_labels(check: Check, update: UpdateResult) -> str:
+    kind = "groups" if check.group_probability else "outcomes"
+    said = (
+        f"The {kind} of about {update.labels_needed:,} more of these rows would settle it, if "
+        "stillfair label chooses them"
+    )
+    if not check.group_probability and check.policy.missing_truth != "random":
+        said += " and those known so far are a random sample of rows like them"
+        said += ", against a new audit with --missing-truth random" * bool(check.against)
+    cost = "its ledger counts" if check.against else "adds to the chance of a wrong pass"
+    return f"{said}. Each round of labels is a new check, which {cost}."
 
 
 def _more_rows(update: UpdateResult) -> str:
@@ -109,6 +127,9 @@ def beyond_more_rows(result: Counted, update: UpdateResult) -> str:
                 "If chance alone decides which rows with the same group and decisions have truth, "
                 "say so with --missing-truth random."
             )
+    if result.group_probability and result.group_probability.open_rows:
+        causes.append("the rows that no known group speaks for")
+        remedies.append("Get the groups of the rows that stillfair label chooses.")
     if coverage.rows_partly_decided:
         causes.append("the rows that only some models decided")
         remedies.append("Have every model decide every row.")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from stillfair._report import ll144_summary, wording
 from stillfair._report.audit_summary import by_rate, few_at_the_ends, hidden_gap, rate_range
 from stillfair._report.charts import Axis, Mark, Row, RowChart
+from stillfair._report.inferred import has_no_known_group
 from stillfair._report.method import method_section, rows_section
-from stillfair._report.page import Block, Page, Section, origin_section
+from stillfair._report.page import Block, Page, Section, origin_section, plain_page
 from stillfair._report.ratio_chart import ratio_chart
 from stillfair._report.signing import SIGN_OFF, models_section
 from stillfair._report.summary import Grid, Summary
@@ -23,6 +24,8 @@ from stillfair._views.hidden import is_hidden, is_shown
 
 
 def audit_page(audit: Audit, summary: Summary) -> Page:
+    if has_no_known_group(audit):
+        return plain_page(audit, summary)
     exclusions = wording.exclusions(audit.coverage, audit.policy.min_share)
     pictures = [
         _rates_chart(audit, metric, audit.policy.measure(name))

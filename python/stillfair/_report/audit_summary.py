@@ -10,6 +10,7 @@ from stillfair._report.claims import (
     floor_finding,
     small_groups,
 )
+from stillfair._report.inferred import about_groups, from_probabilities_alone, open_rows
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import is_unsure, metric_name, span, with_span
 from stillfair._text import counted
@@ -19,6 +20,8 @@ from stillfair._views.hidden import is_hidden, is_shown
 
 
 def summarize_audit(audit: Audit) -> Summary:
+    if guessed := from_probabilities_alone(audit):
+        return guessed
     level = wording.chance(1 - audit.policy.delta)
     blocks: list[str | Grid] = [*about_cutoffs(audit)]
     for name, metric in audit.metrics.items():
@@ -36,6 +39,7 @@ def summarize_audit(audit: Audit) -> Summary:
             headline += f"; {exceptions}"
         blocks += floor_bounds(audit, floor) + beside_auc_alone(audit.judged_metrics)
     blocks += wording.clusters(audit.coverage, audit.policy)
+    blocks += about_groups(audit)
     blocks += wording.missing_truth(audit.coverage, audit.policy)
     blocks += wording.exclusions(audit.coverage, audit.policy.min_share)
     blocks.append(f"Each {level} interval holds by itself, not together with all the others.")
@@ -137,7 +141,7 @@ def _rates(audit: Audit, name: str, metric: MetricAudit, level: str) -> Grid:
     for group in metric.groups:
         row = [*wording.name_cells(group.name), f"{group.rows:,}"]
         row += [f"{group.open_rows:,}"] * has_open
-        row.append(wording.value(measure, group.estimate, group.open_rows))
+        row.append(wording.value(measure, group.estimate, open_rows(audit, group)))
         row.append(wording.value_span(measure, group.rate))
         if has_ratios:
             left_out = group.name in audit.coverage.left_out

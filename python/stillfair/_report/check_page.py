@@ -9,8 +9,9 @@ from stillfair._report.cautions import beside_a_pass, few_rows_behind
 from stillfair._report.charts import Axis, Mark, Row, RowChart, as_percent
 from stillfair._report.check_summary import updates_grid
 from stillfair._report.claims import about_cutoffs, digits_beside, reference_name
+from stillfair._report.inferred import has_no_known_group, open_rows
 from stillfair._report.method import method_section, rows_section
-from stillfair._report.page import Block, Page, Section, folded, origin_section
+from stillfair._report.page import Block, Page, Section, folded, origin_section, plain_page
 from stillfair._report.ratio_chart import ratio_chart
 from stillfair._report.signing import SIGN_OFF, models_section
 from stillfair._report.spending_summary import groups_against, what_was_spent
@@ -31,6 +32,8 @@ Judged = UpdateResult | ModelResult
 
 
 def check_page(check: Check, summary: Summary) -> Page:
+    if has_no_known_group(check):
+        return plain_page(check, summary)
     policy, updates = check.policy, check.updates
     if check.against is None:
         exclusions, spent = list(wording.exclusions(check.coverage, policy.min_share)), {}
@@ -122,10 +125,10 @@ def rates_chart(groups: list[GroupChange], metric: str, update: str, result: Cou
             _unless_hidden(
                 group,
                 " → ".join(
-                    wording.value(measure, each, group.open_rows)
+                    wording.value(measure, each, open_rows(result, group))
                     for each in (group.before, group.after)
                 )
-                if group.rows or group.open_rows
+                if group.rows or open_rows(result, group)
                 else "no rows",
             ),
         )

@@ -27,6 +27,7 @@ from stillfair._report.claims import (
     what_collapsed,
     what_worsened,
 )
+from stillfair._report.inferred import about_groups, from_probabilities_alone, open_rows
 from stillfair._report.next_steps import after_a_fail
 from stillfair._report.spending_summary import summary_against
 from stillfair._report.summary import Grid, Summary
@@ -73,12 +74,14 @@ def summarize_check(check: Check) -> Summary:
             blocks.append("Preserved does not mean fair: audit a model to see its gaps.")
     blocks += beside_auc_alone(check.policy.metrics)
     blocks += wording.clusters(check.coverage, check.policy)
+    blocks += about_groups(check)
     blocks += wording.missing_truth(check.coverage, check.policy)
     # A record leaves groups out for a reason of its own.
     excluded = check.coverage._with(left_out=[]) if check.against else check.coverage
     blocks += wording.exclusions(excluded, check.policy.min_share)
     blocks += after_a_fail(check)
     summary = Summary(check.verdict.upper(), sentence(at_top(check) + _headline(check)), blocks)
+    summary = from_probabilities_alone(check) or summary
     return summary_against(summary, check.against, check.coverage) if check.against else summary
 
 
@@ -239,7 +242,8 @@ def _groups_grid(check: Check, update: UpdateResult, name: str, title: str) -> G
         row = [*wording.name_cells(group.name), f"{group.rows:,}"]
         row += [f"{group.open_rows:,}"] * has_open
         row += [
-            wording.value(measure, rate, group.open_rows) for rate in (group.before, group.after)
+            wording.value(measure, rate, open_rows(check, group))
+            for rate in (group.before, group.after)
         ]
         if measure.of_decisions:
             row += [f"{group.turned_on:,}", f"{group.turned_off:,}"]

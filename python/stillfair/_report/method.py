@@ -94,6 +94,10 @@ def method_section(
         facts["Bounds"] += " Every bound is approximate, and holds given the weights drawn."
     if policy.missing_truth == "random":
         assumed += " Truth is missing at random among rows with the same group and decisions."
+    if coverage._inferred and coverage._inferred["known"]:
+        facts["Groups"] += ", known for a sample and estimated from probabilities for the rest"
+        facts["Bounds"] += " Those over a sample of known groups are approximate."
+        assumed += " The known groups are a random sample of the rows with the same decisions."
     facts |= more
     facts["Assumed"] = assumed
     facts["Not claimed"] = (

@@ -21,7 +21,7 @@ def after_a_fail(check: Check) -> list[str | Grid]:
     # explain takes neither stability nor robust risk.
     is_explained = not {"stability", "robust_risk"} & {*check.policy.metrics}
     is_explained &= all(check.policy.measure(metric).is_rate for metric in check.policy.metrics)
-    if words[1:2] != ["check"] or not is_explained:
+    if words[1:2] != ["check"] or not is_explained or check.group_probability:
         return blocks
     words, has_models = _for_one(words[2:], check, failed[0]), failed[0].new_features is not None
     features = [] if has_models or "--features" in words else ["--features", "A,B,..."]

@@ -3,13 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from stillfair._text import printable
 
 # Where a cell starts, also for a spreadsheet that splits at semicolons.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@])")
+_NUMBER = re.compile(r"-[\d.,]+([eE][+-]?\d+)?")
+# This mark tells a spreadsheet the encoding.
+_UTF8 = "\ufeff"
 
 
 def as_csv(records: Sequence[Mapping[str, Any]]) -> str:
@@ -18,8 +21,23 @@ def as_csv(records: Sequence[Mapping[str, Any]]) -> str:
     writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
     writer.writeheader()
     writer.writerows(rows)
-    # The mark tells a spreadsheet that this is UTF-8.
-    return "\ufeff" + text.getvalue()
+    return _UTF8 + text.getvalue()
+
+
+def as_rows(lines: Iterable[Iterable[Any]]) -> str:
+    """A user's own rows, in which a number stays a number even if it was read as text."""
+    text = io.StringIO()
+    csv.writer(text).writerows([_own_cell(value) for value in line] for line in lines)
+    return _UTF8 + text.getvalue()
+
+
+def _own_cell(value: Any) -> str:
+    text = "" if value is None else str(value)
+    return text if _NUMBER.fullmatch(text) else _as_text(text)
+
+
+def _as_text(text: str) -> str:
+    return _FORMULA.sub(r"\1'", printable(text))
 
 
 def _cells(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -27,6 +45,6 @@ def _cells(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
         if isinstance(value, Mapping):
             yield from _cells(value, f"{prefix}{name}_")
         elif isinstance(value, str):
-            yield prefix + name, _FORMULA.sub(r"\1'", printable(value))
+            yield prefix + name, _as_text(value)
         else:
             yield prefix + name, value

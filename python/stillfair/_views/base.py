@@ -116,6 +116,7 @@ class Coverage(View):
     # Groups under the least share, and those alone in their stratum.
     left_out: list[Group]
     not_compared: list[Group]
+    _inferred: Any = at("group_probability", None)
     # What no-worse judges each stratum's groups against.
     references: list[Group]
     groups: list[Group] = at("sizes")
@@ -144,6 +145,47 @@ class Cutoff(View):
     share: float
 
 
+class Guess(View):
+    """A rate from the probabilities alone, and how it stands to the reference's."""
+
+    rate: float | None
+    difference: float | None
+    ratio: float | None
+
+
+class GroupGuesses(View):
+    name: Group = at(None)
+    reference: Values
+    weighted: Guess
+    regression: Guess
+
+
+class MetricGuesses(View):
+    model: str
+    metric: str
+    groups: list[GroupGuesses]
+
+
+class GroupsToCollect(View):
+    """So many people's groups would give the gap between two groups, or its change, ± `margin`."""
+
+    people: int
+    metric: str
+    groups: list[Group]
+    margin: float
+
+
+class InferredGroups(View):
+    """What a result under `group_probability` rests on."""
+
+    known: int
+    # Those whose cell has no known group. The bounds hold whichever groups they are in.
+    open_rows: int
+    # Only where no group is known.
+    estimates: list[MetricGuesses]
+    collect: GroupsToCollect | None
+
+
 class Reported(View):
     """A whole result."""
 
@@ -164,6 +206,7 @@ class Counted(Reported):
     reference: Values | None = None
     clusters: int | None = None
     effective_rows: int | None = None
+    group_probability: InferredGroups | None = None
     top: float | None = None
     cutoffs: Sequence[Cutoff] = ()
     # Under small_groups="margin": those held to a wider tolerance, and those judged together.

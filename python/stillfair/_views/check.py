@@ -119,6 +119,8 @@ class UpdateResult(Judged):
     disagreement: float | None
     # If undecided: about how many new rows, judged alone, would settle it.
     rows_needed: int | None
+    # Or how many more labels, as `label` chooses them: outcomes, or known groups.
+    labels_needed: int | None = None
     limiting_metric: str
     limiting_group: Group | None
     metrics: dict[str, MetricChange]

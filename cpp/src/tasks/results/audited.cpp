@@ -4,6 +4,8 @@
 
 #include "base/progress.hpp"
 #include "stats/auc.hpp"
+#include "stats/labelling.hpp"
+#include "tasks/results/inferred.hpp"
 #include "tasks/results/obstacles.hpp"
 
 namespace stillfair {
@@ -116,7 +118,9 @@ Audited audited_as(std::span<const PropertyAudit> audits, Counts counts, const S
     metrics.add(metric.name, std::move(own));
     details.add(metric.name, metric_details(audits[at], metric.between_groups));
   }
+  add_inferred_groups(result.json, counts, policy, references);
   add_notes(result, counts.notes);
+  add_notes(result, notes_on_empty_cells(counts, policy, coverage.left_out));
   return {std::move(counts), std::move(coverage), std::move(reference), std::move(result)};
 }
 

@@ -6,6 +6,8 @@
 #include "base/progress.hpp"
 #include "stats/auc.hpp"
 #include "stats/estimators.hpp"
+#include "stats/labelling.hpp"
+#include "tasks/results/inferred.hpp"
 
 namespace stillfair {
 namespace {
@@ -153,6 +155,12 @@ void describe_update(const UpdateCheck& check, const std::shared_ptr<const Listi
   json.add("change", check.change);
   json.add("disagreement", check.disagreement);
   json.add("rows_needed", check.rows_needed ? Json(whole(*check.rows_needed)) : Json());
+  const Tally& tally = from->counts->tally;
+  // A verdict that is withheld has no advice.
+  const auto labels = !check.advice.empty() && tally.updates() == 1 && from->units
+                          ? labels_to_settle(tally, *from->units, from->policy)
+                          : std::nullopt;
+  json.add("labels_needed", labels ? Json(whole(*labels)) : Json());
   json.add("limiting_metric", rates.at(check.limiting_property).name);
   json.add("limiting_group", check.limiting_group ? Json(groups[*check.limiting_group]) : Json());
   Json& metrics = json.add("metrics", {});
@@ -172,7 +180,7 @@ void describe_update(const UpdateCheck& check, const std::shared_ptr<const Listi
   }
   add_members(json, obstacles_json(check, from->counts, from->units, from->policy, update));
   static const Property wrong = properties_named("risk").front();
-  const Transitions errors = pooled_transitions(from->counts->tally, wrong, update);
+  const Transitions errors = pooled_transitions(tally, wrong, update);
   const bool has_truth = errors.before().rows() > 0 &&
                          std::ranges::count(rates, Reads::decisions, &Property::reads) > 0;
   json.add("accuracy_before", has_truth ? 1 - shown_mean(errors.term(1, 0)) : kUndefined);
@@ -222,8 +230,10 @@ Result Checked::result(Json against) const {
   Result described = described_updates();
   json.add("updates", std::move(described.json));
   if (!against.is_null()) json.add("against", std::move(against));
+  add_inferred_groups(json, *counts, policy, references);
   add_notes(result, counts->notes);
   add_notes(result, auc_notes(*counts));
+  add_notes(result, notes_on_empty_cells(*counts, policy, coverage.left_out));
 
   result.details.add("updates", std::move(described.details));
   result.details.add("policy", policy_details(spec, &counts->tally));

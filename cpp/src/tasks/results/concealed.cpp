@@ -228,6 +228,11 @@ std::string conceal_small_groups(Result& result, std::uint64_t least,
   } else if (!small.empty()) {
     conceal_check(result, small);
   }
+  if (!small.empty() && result.json.find("group_probability") != nullptr) {
+    Json& inferred = at(result.json, "group_probability");
+    inferred.set("estimates", Json::Array());
+    inferred.set("collect", {});
+  }
   return small.empty() ? "" : small.notice();
 }
 

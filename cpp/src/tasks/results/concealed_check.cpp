@@ -60,7 +60,7 @@ void conceal_settled(Json& json, const Hidden& hidden) {
 // All that names a group, or tells why the verdict is what it is.
 void conceal_reasons(Json& json, Json& details, const Hidden& hidden) {
   const bool fails = json["verdict"].text() == "fail";
-  clear(json, {"rows_needed", "limiting_group", "at_unlimited_rows"});
+  clear(json, {"rows_needed", "labels_needed", "limiting_group", "at_unlimited_rows"});
   json.set("advice", Json::Array());
   if (!fails || json["worsening"].is_null() || hidden.has_either_of(json["worsening"])) {
     clear(json, {"worsening"});

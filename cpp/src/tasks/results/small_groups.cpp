@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/from_json.hpp"
+#include "counts/group_sample.hpp"
 #include "stats/rates.hpp"
 
 namespace stillfair {
@@ -53,6 +54,10 @@ Json::Array group_sizes(const std::vector<Group>& groups, const std::vector<cons
     for (const Tally* tally : tallies) {
       if (group >= tally->groups()) continue;
       lower(people, tally->rows(group));
+      // An estimate from a few known people tells their decisions.
+      if (const auto* sample = tally->summaries.find<GroupSample>()) {
+        lower(people, sample->by_update[0].known(group));
+      }
       for (const Property& rate : rates) {
         lower(under_a_rate, transitions_of(*tally, rate, group).before().rows());
         const std::size_t updates = rate.is_paired() ? 0 : tally->updates();
