@@ -225,3 +225,13 @@ def test_clusters_meet_across_partitions(table, rows, tmp_path):
     assert found.to_dict()["updates"] == stillfair.check(local, **given).to_dict()["updates"]
     assert found.clusters == local.household[local.retrained.notna()].nunique()
     assert stillfair.verify(tmp_path / "check.json", data=local).verified
+
+
+def test_means_are_the_same_on_any_partitions(table, rows):
+    given = {"decision": "score", "update": "debt_ratio", "truth": "repaid", "drop_missing": True}
+    tests = [
+        {"group": "sex", "metric": "squared_error", "epsilon": 0.05},
+        {"group": "purpose", "metric": ["mean", "residual"], "scale": "sd"},
+    ]
+    found = stillfair.check(table.repartition(12, "purpose"), **given, policy={"test": tests})
+    assert found.to_dict() == stillfair.check(rows, **given, policy={"test": tests}).to_dict()

@@ -115,8 +115,10 @@ class Options:
     )
     metric: str | Sequence[str] | None = _policy("M", _METRICS, repeats=True)
     rule: str | None = _policy("R", "same-gaps (default), same-value, no-worse or no-wider")
-    epsilon: float | None = _policy("E", "the tolerated change (default 0.02)")
-    scale: str | None = _policy("S", "measure a change as a difference (default) or a ratio")
+    epsilon: float | None = _policy(
+        "E", "the tolerated change (default 0.02; a mean needs its own)"
+    )
+    scale: str | None = _policy("S", "the units of a gap: difference (default), ratio or sd")
     min_ratio: float | None = _policy("R", "every group's rate is at least R of the reference's")
     small_groups: str | None = _policy(
         "H", "strict (default), or margin: hold them to the audit's margin of error"

@@ -1,5 +1,6 @@
 #include "counts/reducer.hpp"
 
+#include "counts/amounts.hpp"
 #include "counts/cluster_reducer.hpp"
 #include "counts/probabilities.hpp"
 #include "counts/score_counts.hpp"
@@ -91,7 +92,7 @@ class WorstOfEachPerson : public Reducer {
 
 std::unique_ptr<Reducer> reducer_for(const Inputs& inputs) {
   if (inputs.perturbed) return std::make_unique<WorstOfEachPerson>(inputs);
-  auto each_row = std::make_unique<EachRow>(inputs);
+  auto each_row = with_amounts(std::make_unique<EachRow>(inputs), inputs);
   if (inputs.spec.group_probability) return with_probabilities(inputs.spec, std::move(each_row));
   if (!inputs.spec.cluster) return each_row;
   return by_cluster(std::move(each_row), inputs, cluster_numbers(inputs));

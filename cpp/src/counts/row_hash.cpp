@@ -51,12 +51,9 @@ RowHash::RowHash(const Inputs& inputs)
       cluster_(inputs.spec.cluster),
       tells_people_apart_(id_ || !inputs.decisions.sources[0].column),
       threads_(inputs.threads),
-      sums_(2 * (kFlips + inputs.decisions.sources.size() - 1)),
-      has_true_numbers_(inputs.decisions.reading.true_numbers) {
-  for (const DecisionSource& source : inputs.decisions.sources) {
-    is_computed_.push_back(!source.column);
-  }
-  if (inputs.decisions.reading.numbers) of_numbers_.resize(2 * (is_computed_.size() + 1));
+      sums_(2 * (kFlips + inputs.decisions.sources.size() - 1)) {
+  if (inputs.decisions.reading.numbers)
+    of_numbers_.resize(2 * (inputs.decisions.sources.size() + 1));
   const DecisionSource& audited = inputs.decisions.sources[0];
   // The median is not known while the rows are read, so no threshold marks them as scores.
   const bool has_labels = audited.column && !audited.threshold && !inputs.spec.above_median;
@@ -138,16 +135,10 @@ void RowHash::see(const ReadRows& read) {
 
 void RowHash::add_numbers(const Rows& rows, RowsToHash person) {
   person.values.emplace_back();
-  for (std::size_t at = 0; at < rows.outputs.size() + (has_true_numbers_ ? 1 : 0); ++at) {
-    const bool is_true = at == rows.outputs.size();
-    Numbers numbers = is_true ? *rows.true_outputs : *rows.outputs[at];
-    // The last digits of a model's number may differ between machines.
-    if (!is_true && is_computed_[at]) {
-      numbers = std::visit(
-          [](auto all) { return Numbers::of(std::vector<float>(all.begin(), all.end())); },
-          numbers.values);
-    }
-    person.values.back() = numbers.column();
+  for (std::size_t at = 0; at <= rows.outputs.size(); ++at) {
+    const Numbers* numbers = at < rows.outputs.size() ? rows.outputs[at] : rows.true_outputs;
+    if (numbers == nullptr) continue;
+    person.values.back() = numbers->column();
     add(std::span(of_numbers_).subspan(2 * at, 2), sum_row_digests(person, threads_));
   }
 }
@@ -177,7 +168,7 @@ std::span<const DigestSum> RowHash::sample_sums() const {
 }
 
 std::string RowHash::rows() const {
-  return hash_of(with_numbers(full_sums().first(2UL * kFlips), is_computed_.size()));
+  return hash_of(with_numbers(full_sums().first(2UL * kFlips), of_numbers_.size() / 2 - 1));
 }
 
 std::string RowHash::sample() const { return hash_of(with_numbers(sample_sums(), 0)); }

@@ -52,9 +52,6 @@ class RowHash : public Observer {
   std::vector<DigestSum> by_id_;
   // For a measure of numbers: two for each model's, and two for the true ones.
   std::vector<DigestSum> of_numbers_;
-  // Whether each model's numbers were computed, and not read.
-  std::vector<bool> is_computed_;
-  bool has_true_numbers_;
   // As `sums_`, with each row's cluster or known group. Rows stay the same sample when those
   // change.
   std::vector<DigestSum> full_sums_;

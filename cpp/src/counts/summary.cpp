@@ -1,6 +1,7 @@
 #include "counts/summary.hpp"
 
 #include "base/packed.hpp"
+#include "counts/amounts.hpp"
 #include "counts/clusters.hpp"
 #include "counts/group_sample.hpp"
 #include "counts/probabilities.hpp"
@@ -24,7 +25,7 @@ std::shared_ptr<Summary> made_among(std::string_view kind, [[maybe_unused]] cons
 }
 
 std::shared_ptr<Summary> made(std::string_view kind, const Summary* like) {
-  return made_among<Clusters, GroupSample, ProbabilitySums, ScoreCounts>(kind, like);
+  return made_among<Amounts, Clusters, GroupSample, ProbabilitySums, ScoreCounts>(kind, like);
 }
 
 }  // namespace

@@ -73,6 +73,10 @@ RecordedTest recorded_test(Spec spec, const Json& result, const Counts& counts) 
   spec.delta = result["delta"].number();
   spec.reference = from_json<std::optional<Values>>(result["reference"]);
   spec.missing = spec.missing.value_or(Texts());
+  if (const Json* range = result.find("range")) {
+    spec.range = from_json<std::vector<double>>(*range);
+    if (result["range_was_seen"].boolean()) spec.range_was_seen = true;
+  }
   if (result["kind"] != "check") spec.checks = spec.checks.value_or(kDefaultChecks);
 
   RecordedGroups groups = recorded_groups(counts.tally, counts.groups);

@@ -160,8 +160,13 @@ Spec filled_from(Spec given, const Spec& stored, const SpecHolder& holder) {
       policy_of({.rule = given.rule}).rule == Rule::no_worse) {
     given.rule = stored.rule;
   }
+  // A range that nobody chose may be widened, which only brings more into view.
+  const bool widens_range =
+      stored.range_was_seen && stored.range && given.range && given.range->size() == 2 &&
+      given.range->front() <= stored.range->at(0) && given.range->back() >= stored.range->at(1);
   const auto fill = [&]<typename Member>(Name name, Member& ours, const Member& theirs) {
     if (std::ranges::count(kOfOneCall, name) > 0) return;
+    if (widens_range && name.starts_with("range")) return;
     if (is_given(ours)) {
       if (name == "drop_missing" || (holder.is_free && holder.is_free(name))) return;
       const std::optional<bool> as_policy = agree_as_policy(name, given, stored);

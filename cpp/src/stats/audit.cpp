@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "stats/estimators.hpp"
+#include "stats/means.hpp"
 #include "stats/pairs.hpp"
 #include "stats/shared_people.hpp"
 
@@ -242,6 +243,16 @@ void pair_samples(PropertyAudit& result, const SharedSamples& samples, const Tal
   }
 }
 
+// Each group keeps its own units.
+void divide_gaps(PropertyAudit& result, double unit) {
+  const auto divide = [&](Interval& gap) {
+    gap = {gap.estimate / unit, gap.low / unit, gap.high / unit};
+  };
+  divide(result.disparity.gap);
+  for (Disparity& stratum : result.strata) divide(stratum.gap);
+  for (GroupAudit& group : result.groups) divide(group.reference_difference);
+}
+
 }  // namespace
 
 PropertyAudit audit_rates(const PropertyEvidence& evidence, const Strata& strata,
@@ -290,6 +301,7 @@ std::vector<PropertyAudit> audit(const Tally& tally, const Strata& strata, const
     evidence.overall = counted_rate(overall);
     PropertyAudit& result =
         results.emplace_back(audit_rates(evidence, strata, bound, policy.delta, options));
+    if (property.in_sd) divide_gaps(result, unit_of(tally, property));
     if (const auto samples = SharedSamples::of(tally, policy, property, {})) {
       pair_samples(result, *samples, tally, policy, options);
     }

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "stats/advice.hpp"
+#include "stats/means.hpp"
 #include "stats/over_clusters.hpp"
 #include "stats/shared_people.hpp"
 #include "stats/standing.hpp"
@@ -172,6 +173,12 @@ UpdateCheck check_update(const Tally& tally, std::span<const Compared> compared,
     result.properties[index].overall_after = shown_mean(overall.term(0, 1));
   }
 
+  result.beyond_range = rows_beyond_range(tally, update);
+  if (result.beyond_range > 0 && result.verdict != Verdict::fail) {
+    result.verdict = Verdict::undecided;
+    return result;
+  }
+
   const bool by_margin = !units.tolerances.by_property.empty();
   std::optional<Standing> standing;
   if (by_margin || (options.explain && result.verdict != Verdict::pass)) {
@@ -186,6 +193,7 @@ UpdateCheck check_update(const Tally& tally, std::span<const Compared> compared,
 
   std::vector<std::size_t> settled(units.all.size());
   std::iota(settled.begin(), settled.end(), 0);
+  if (result.beyond_range > 0) return result;
   if (result.verdict == Verdict::pass) {
     result.ratios_fell =
         ratios_fallen_a_tenth(compared, comparisons, policy.bound_for(tally), error);

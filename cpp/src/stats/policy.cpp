@@ -107,10 +107,7 @@ std::vector<Compared> compared_under(const Policy& policy, const Strata& strata)
 
 void require_comparable(const Tally& tally, const Strata& strata, const Policy& policy) {
   for (const Property& metric : policy.properties) {
-    if (policy.scale != GapScale::ratio && !policy.min_ratio) break;
-    require(has_ratios(tally, metric), policy.min_ratio ? "`min_ratio`" : "`scale` ratio",
-            " needs a measure that cannot be negative, and `metric` ", metric.name,
-            " can be here. Compare differences instead.");
+    require_ratios(policy, metric, has_ratios(tally, metric));
   }
   std::vector<bool> listed(tally.groups());
   for (const auto& groups : strata) {

@@ -1,6 +1,7 @@
 #include "stats/reading.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "stats/settled.hpp"
 
@@ -8,9 +9,8 @@ namespace stillfair {
 namespace {
 
 std::vector<Property> measures_in(const Spec& spec) {
-  Spec both{.metrics = spec.metrics};
-  both.metrics += spec.shown_metrics;
-  return policy_of(both).properties;
+  return policy_of({.metrics = spec.shown_metrics.empty() ? spec.metrics : spec.shown_metrics})
+      .properties;
 }
 
 void require_fitting(const Spec& spec, const Reading& reading, const std::string& metric) {
@@ -31,20 +31,41 @@ void require_fitting(const Spec& spec, const Reading& reading, const std::string
           "which a decision is positive.");
 }
 
+void require_fitting_range(const Spec& spec, bool is_used) {
+  if (!spec.range) return;
+  require(is_used,
+          "`range` limits the numbers of `metric` mean, residual, absolute_error or squared_error. "
+          "Name one, or leave it out.");
+  const std::vector<double>& ends = *spec.range;
+  require(
+      ends.size() == 2 && (ends[0] < ends[1] || (ends[0] == ends[1] && spec.range_was_seen)) &&
+          std::max(-ends[0], ends[1]) <= 1e18,
+      "`range` needs the lowest number and then the highest, such as 0,100. Both must be finite.");
+}
+
 }  // namespace
 
 Reading reading_of(const Spec& spec) {
   Reading reading{.decisions = false, .true_labels = !spec.truth_positive.empty()};
   std::string of_numbers;
+  bool has_range = false;
   for (const Property& metric : measures_in(spec)) {
     const bool is_amount = metric.reads == Reads::amounts;
     (metric.reads == Reads::decisions ? reading.decisions : reading.numbers) = true;
     reading.true_numbers |= is_amount && metric.needs_truth();
     reading.true_labels |= !is_amount;
+    has_range |= is_amount && !metric.of_ranks;
     if (metric.reads != Reads::decisions) of_numbers = metric.name;
   }
   if (reading.numbers) require_fitting(spec, reading, of_numbers);
+  require_fitting_range(spec, has_range);
   return reading;
+}
+
+void require_tolerance(const Spec& spec) {
+  require(spec.epsilon.has_value(), "`metric` ", joined_with_and(spec.metrics),
+          " needs `epsilon` in its own units, or `scale` sd. Against a record, give either to the "
+          "audit.");
 }
 
 Inputs with_measures(Inputs inputs) {

@@ -6,8 +6,11 @@
 
 namespace stillfair {
 
-// Of its gated and its shown metrics. It refuses the options that they could not follow.
+// Of its shown metrics. It refuses the options that they could not follow.
 Reading reading_of(const Spec& spec);
+
+// Refuses a settled spec that judges a mean with no `epsilon`.
+void require_tolerance(const Spec& spec);
 
 // With `reads` and `amounts` as its spec has them.
 Inputs with_measures(Inputs inputs);

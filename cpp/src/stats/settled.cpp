@@ -112,6 +112,13 @@ void require_fitting(const Spec& spec, const Policy& policy) {
   for (const Property& metric : policy.properties) {
     require(!metric.needs_truth() || spec.truth, "`metric` ", metric.name,
             " needs `truth`, the true outcomes.");
+    require(!metric.of_ranks || spec.cluster, "`metric` ", metric.name,
+            " needs `cluster`, the column that says which list a row is in.");
+    require(
+        metric.amount == nullptr || !metric.needs_truth() ||
+            policy.missing_truth == MissingTruth::unknown,
+        "`missing_truth` random fills in a truth from rows with the same decisions, and `metric` ",
+        metric.name, " has none. Leave it out, or give only the rows that have a truth.");
     require(!metric.in_sd || metric.amount != nullptr, "`scale` sd is for the mean of a number, ",
             "and `metric` ", metric.name, " is none. Use difference or ratio.");
     if (metric.by_sample || metric.by_worst_case) {
@@ -176,12 +183,19 @@ Policy policy_of(const Spec& given) {
 }
 
 Spec settled(Spec spec) {
-  spec.metrics = names_of(policy_of(spec).properties);
+  const Policy policy = policy_of(spec);
+  spec.metrics = names_of(policy.properties);
   spec.shown_metrics =
       spec.shown_metrics.empty() ? spec.metrics : names_of(properties_of(spec.shown_metrics));
   settle_bins(spec);
   settle_probabilities(spec);
-  return with_defaults(std::move(spec));
+  // No tolerance suits every unit.
+  const bool lacks_epsilon = !spec.epsilon && !policy.properties[0].in_sd &&
+                             policy.scale != GapScale::ratio &&
+                             std::ranges::any_of(policy.properties, &Property::amount);
+  spec = with_defaults(std::move(spec));
+  if (lacks_epsilon) spec.epsilon.reset();
+  return spec;
 }
 
 Inputs inputs_of(Spec given, Decisions decisions, bool has_shifted, unsigned threads) {

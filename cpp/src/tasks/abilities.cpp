@@ -51,7 +51,9 @@ const std::vector<Ability>& abilities() {
        {"audit", "check"},
        "It needs a measure that is one share of the rows, such as recall"},
 
-      {estimated_metric<Reads::amounts>, {"audit", "check"}, "It works on decisions"},
+      {estimated_metric<Reads::amounts>,
+       {"audit", "check", "explain", "monitor"},
+       "It works on decisions"},
 
       {estimated_metric<Reads::scores>, {"audit", "check"}, "It works on decisions"},
   };

@@ -2,6 +2,7 @@
 
 #include "models/features_read.hpp"
 #include "records/room.hpp"
+#include "stats/reading.hpp"
 #include "tasks/abilities.hpp"
 #include "tasks/against.hpp"
 #include "tasks/keeper.hpp"
@@ -36,6 +37,7 @@ Result check(Request request) {
   request.spec.shown_metrics.clear();
   require_able("check", request);
   const Tests tests(request);
+  for (const Inputs& test : tests.inputs) require_tolerance(test.spec);
   const Inputs& inputs = tests.inputs[0];
   require(inputs.decisions.sources.size() > 1,
           "Give `update`: the column, array or model to compare with `decision`.");

@@ -19,8 +19,9 @@ Texts notes_on(const Record& record, const std::string& name, const Texts& model
         record.tests ? counted(record.tests->size(), "test")
                      : say(joined_with_and(policy.metrics), " under ", policy.rule.value_or(""),
                            " at epsilon ", general(policy.epsilon.value_or(0)));
-    notes[0] += say(" It gates ", gated, ", and plans ", counted(record.checks(), "check"),
-                    " on kept rows.");
+    notes[0] += policy.epsilon ? say(" It gates ", gated, ", and plans ",
+                                     counted(record.checks(), "check"), " on kept rows.")
+                               : note(" With no `epsilon`, it can gate no check.");
   }
   Texts small;
   for (const RecordedTest& test : record.each_test()) {

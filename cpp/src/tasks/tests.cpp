@@ -1,5 +1,6 @@
 #include "tasks/tests.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "counts/probabilities.hpp"
@@ -86,9 +87,17 @@ Result Tests::result(std::vector<Result> results) const {
 
 std::vector<RecordedTest> Tests::recorded(const Json& result, const TestCounts& counts) const {
   if (!is_policy) return {};
-  return each([&](std::size_t at) {
+  std::vector<RecordedTest> tests = each([&](std::size_t at) {
     return recorded_test(inputs[at].spec, result["tests"].array().at(at), *counts[at]);
   });
+  // The tests share the range that any of them found.
+  const Spec found =
+      std::ranges::max(tests, {}, [](auto& test) { return test.policy.range.has_value(); }).policy;
+  for (RecordedTest& test : tests) {
+    test.policy.range = found.range;
+    test.policy.range_was_seen = found.range_was_seen;
+  }
+  return tests;
 }
 
 }  // namespace stillfair

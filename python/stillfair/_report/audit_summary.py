@@ -11,6 +11,7 @@ from stillfair._report.claims import (
     small_groups,
 )
 from stillfair._report.inferred import about_groups, from_probabilities_alone, open_rows
+from stillfair._report.numbers import about_numbers
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import is_unsure, metric_name, span, with_span
 from stillfair._text import counted
@@ -40,6 +41,7 @@ def summarize_audit(audit: Audit) -> Summary:
         blocks += floor_bounds(audit, floor) + beside_auc_alone(audit.judged_metrics)
     blocks += wording.clusters(audit.coverage, audit.policy)
     blocks += about_groups(audit)
+    blocks += about_numbers(audit)
     blocks += wording.missing_truth(audit.coverage, audit.policy)
     blocks += wording.exclusions(audit.coverage, audit.policy.min_share)
     blocks.append(f"Each {level} interval holds by itself, not together with all the others.")

@@ -29,6 +29,7 @@ from stillfair._report.claims import (
 )
 from stillfair._report.inferred import about_groups, from_probabilities_alone, open_rows
 from stillfair._report.next_steps import after_a_fail
+from stillfair._report.numbers import about_numbers, beyond_range, limits
 from stillfair._report.spending_summary import summary_against
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import (
@@ -75,6 +76,7 @@ def summarize_check(check: Check) -> Summary:
     blocks += beside_auc_alone(check.policy.metrics)
     blocks += wording.clusters(check.coverage, check.policy)
     blocks += about_groups(check)
+    blocks += about_numbers(check)
     blocks += wording.missing_truth(check.coverage, check.policy)
     # A record leaves groups out for a reason of its own.
     excluded = check.coverage._with(left_out=[]) if check.against else check.coverage
@@ -132,11 +134,11 @@ def _headline(check: Check) -> str:
         return (
             f"of {len(check.updates):,} updates, {verdicts['pass']:,} passed, {verdicts['fail']:,} "
             f"failed and {verdicts['undecided']:,} stayed undecided; a pass means that "
-            f"{claim(check, holds=True)} ({odds})"
+            f"{claim(check, holds=True)}{limits(check)} ({odds})"
         )
     odds = f" ({error_chance(check, f'a wrong {check.verdict}')})" * (check.verdict != "undecided")
     if check.verdict == "pass":
-        return claim(check, holds=True) + odds
+        return claim(check, holds=True) + limits(check) + odds
     said, exceptions = _reasons(check, check.updates[0])[0], small_groups(check)
     return said + odds + f"; {exceptions}" * bool(exceptions)
 
@@ -153,6 +155,8 @@ def _reasons(check: Check, update: UpdateResult) -> list[str]:
     ):
         said = claim(check, holds=False, metrics=(metric,))
         fails.append(": ".join(filter(None, [said, _who_moved(check, update)])))
+    if update.verdict == "undecided" and (said := beyond_range(check, update)):
+        doubts.append(said)
     if update.collapsed:
         doubts.append(what_collapsed(check, update.collapsed))
     if update.verdict == "undecided" and not doubts:
@@ -214,6 +218,8 @@ def _details(check: Check, update: UpdateResult) -> list[str | Grid]:
         blocks += floor_bounds(check, update.floor)
     if update.verdict == "pass":
         blocks += beside_a_pass(check, update)
+    elif update.verdict == "undecided" and beyond_range(check, update):
+        blocks.append("Give --range, with ends that no real number should pass.")
     elif update.verdict == "undecided" and not (check.against and check.against.model.withheld):
         blocks += [*what_is_settled(check, update), *what_would_help(check, update)]
     return blocks

@@ -1,5 +1,6 @@
 """Segments and drivers in sentences and tables."""
 
+from stillfair._report.numbers import about_numbers
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import (
     chance,
@@ -32,7 +33,11 @@ def subject(compared: Compared) -> str:
 
 
 def figure_name(result: Explained) -> str:
-    return "change" if result.update else "gap" if result.overall.groups else "rate"
+    return "change" if result.update else _own_name(result)
+
+
+def _own_name(result: Explained) -> str:
+    return "gap" if result.overall.groups else "mean" if result.range else "rate"
 
 
 def has_several_subjects(result: Explained) -> bool:
@@ -61,6 +66,7 @@ def opening(result: Explained) -> list[str]:
         for proxy in result.proxies
         if (groups := proxy.groups)
     ]
+    sentences += about_numbers(result)
     coverage, policy = result.coverage, result.policy
     sentences += clusters(coverage, policy)
     return [*sentences, *missing_truth(coverage, policy), *exclusions(coverage, policy.min_share)]
@@ -103,7 +109,7 @@ def driven_name(result: Explained) -> str:
     """What the drivers are of."""
     if result.drivers_of != "update":
         return figure_name(result)
-    return f"update's own {'gap' if result.overall.groups else 'rate'}"
+    return f"update's own {_own_name(result)}"
 
 
 def driver_blocks(result: Explained, most: int | None = MOST_DRIVERS) -> list[str | Grid]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from stillfair._report import wording
+from stillfair._report.claims import digits_beside
+from stillfair._report.numbers import named_range
 from stillfair._report.spending_summary import about_the_model
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import chance, joined, metric_name, with_span
@@ -69,24 +71,30 @@ def _headline(result: Monitored) -> str:
 
 def rates_grid(result: Monitored) -> Grid:
     sides = ["audit", "batches"] if result.watches == "record" else ["decision", "update"]
+    metric, batches = result.metric, "all batches"
+    if span := result.alarm_span:
+        metric, batches = span.metric, f"{_span(span.since, span.until)} of the alarm"
+    measure = result.policy.measure(metric)
     rows = [
         [
             str(group.name) or "all rows",
             f"{rates.rows:,}",
-            *(wording.rate(rate, rates.open_rows) for rate in (rates.before, rates.after)),
+            *(
+                wording.value(measure, rate, rates.open_rows)
+                for rate in (rates.before, rates.after)
+            ),
         ]
         for group in result.groups
         for rates in [group.in_alarm or group]
     ]
-    metric, batches = result.metric, "all batches"
-    if span := result.alarm_span:
-        metric, batches = span.metric, f"{_span(span.since, span.until)} of the alarm"
     header = [" / ".join(result.group_columns) or "group", "rows", *sides]
     return Grid(header, rows, 1, f"{metric_name(metric).capitalize()}, over {batches}")
 
 
 def sentences(result: Monitored) -> list[str]:
     said = [_change(result), *([about_the_model(result.model)] if result.model else [])]
+    if result.range:
+        said.append(f"The figures are about numbers limited to {named_range(result.range)}.")
     if result.lacking:
         said.append(f"That leaves out {_batches(result.lacking)} without both of those groups.")
     few = [group.name for group in result.groups if group.compared and group.rows < _FEW_ROWS]
@@ -142,4 +150,5 @@ def _change(result: Monitored) -> str:
     if result.between:
         gap = "ratio of" if result.scale == "ratio" else "gap in"
         where = f"the {gap} {where} between {joined(result.between)}"
-    return f"Change {with_span(result.change)} over {span} under {result.policy.rule}, in {where}."
+    change = with_span(result.change, digits_beside(result.policy))
+    return f"Change {change} over {span} under {result.policy.rule}, in {where}."

@@ -18,15 +18,16 @@ def after_a_fail(check: Check) -> list[str | Grid]:
         if update.new_features
     ]
     words = shlex.split(check.origin.command) if check.origin and failed else []
+    measures = [check.policy.measure(metric) for metric in check.policy.metrics]
     # explain takes neither stability nor robust risk.
     is_explained = not {"stability", "robust_risk"} & {*check.policy.metrics}
-    is_explained &= all(check.policy.measure(metric).is_rate for metric in check.policy.metrics)
+    is_explained &= all(each.is_rate or each.is_amount for each in measures)
     if words[1:2] != ["check"] or not is_explained or check.group_probability:
         return blocks
     words, has_models = _for_one(words[2:], check, failed[0]), failed[0].new_features is not None
     features = [] if has_models or "--features" in words else ["--features", "A,B,..."]
     commands = [("To see where it moved, and through which features:", "explain", features)]
-    has_gaps = all(check.policy.measure(metric).between_groups for metric in check.policy.metrics)
+    has_gaps = all(each.between_groups and each.is_rate for each in measures)
     if has_models and has_gaps and check.top is None and "--policy" not in words:
         more = [*(() if "--truth" in words else ("--truth", "COL")), "--save-model", "mended.json"]
         commands.append(("To mend it, if it is an XGBoost or LightGBM model:", "repair", more))

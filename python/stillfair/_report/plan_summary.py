@@ -21,17 +21,25 @@ def summarize_plan(plan: Plan) -> Summary:
     else:
         lines += [[f"in group {i}", f"{rows:,}"] for i, rows in enumerate(plan.group_rows, 1)]
     lines += [[_PAPER_LINES[key], f"{rows:,}"] for key, rows in plan.paper.items()]
+    assumed = f"{percent(plan.disagreement)} of decisions differ"
+    caveat = "For a metric such as the true positive rate, count only the rows under it."
+    if plan.range:
+        assumed = (
+            f"the numbers lie from {plan.range[0]:g} to {plan.range[1]:g} and a row's change has a "
+            f"standard deviation of {plan.disagreement:g}"
+        )
+        caveat = "It allows for rare, large changes. Small and even ones need fewer rows."
     return Summary(
         "PLAN",
         f"With about {plan.rows:,} rows, an update that leaves the gaps unchanged passes 80% "
         "of the time.",
         [
             Grid(["", "rows"], lines),
-            f"This assumes that {percent(plan.disagreement)} of decisions differ, for "
+            f"This assumes that {assumed}, for "
             f"{counted(plan.updates, 'update')} under {policy.rule} with a tolerance of "
             f"{policy.epsilon:g} and a {chance(policy.delta)} chance of a wrong verdict.",
             *_clusters(plan),
-            "For a metric such as the true positive rate, count only the rows under it.",
+            caveat,
         ],
     )
 

@@ -212,6 +212,13 @@ class Counted(Reported):
     # Under small_groups="margin": those held to a wider tolerance, and those judged together.
     widened: Sequence[Group] | None = None
     pooled: Sequence[Sequence[Group]] = ()
+    # For a mean: what its numbers are limited to, whether nobody chose that, and the rows in which
+    # the audited model's number or the truth was outside it.
+    range: tuple[float, float] | None = None
+    range_was_seen: bool = False
+    rows_limited: int = 0
+    # Under scale="sd", each metric's unit.
+    sd: dict[str, float] = at("sd", {})
     _gated: tuple[str, ...] = at("gated", ())
 
     @property

@@ -139,6 +139,8 @@ class UpdateResult(Judged):
     ratios_fell: list[FallenRatio]
     accuracy_before: float | None
     accuracy_after: float | None
+    # For a mean: the rows in which its number, the audited one or the truth was outside the range.
+    rows_limited: int = 0
     # Those that only it reads. None unless both it and the audited one are models.
     new_features: list[str] | None = None
 

@@ -75,6 +75,8 @@ class Monitored(Reported):
     # If it raises the alarm: the rate of the second of `between` over the first's.
     under_floor: Interval | None
     by_margin: bool
+    # For a mean: what its numbers are limited to.
+    range: tuple[float, float] | None = None
     policy: Policy
     # With an update and a record: what shows that --decision is the audited model.
     model: Confirmation | None = at("audited_model", None)

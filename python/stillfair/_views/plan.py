@@ -10,6 +10,8 @@ class Plan(Reported):
     # Under `max_cluster`: how many of that size the rows make.
     clusters: int | None = None
     disagreement: float
+    # For a mean, where `disagreement` is the standard deviation of a row's change.
+    range: tuple[float, float] | None = None
     updates: int
     policy: Policy
     # The paper's bounds for the same tolerance.

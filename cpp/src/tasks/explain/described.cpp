@@ -4,6 +4,7 @@
 #include "models/features_read.hpp"
 #include "tasks/explain/explain.hpp"
 #include "tasks/explain/study.hpp"
+#include "tasks/results/numbers.hpp"
 #include "tasks/results/parts.hpp"
 
 namespace stillfair {
@@ -81,6 +82,7 @@ Result described(std::span<const Study> studies, const Study& leading, const Dri
   add_members(result.json, Json::Object{{"decision", sources[0].name},
                                         {"update", sources.size() > 1 ? sources[1].name : Json()}});
   add_members(result.json, coverage);
+  add_members(result.json, numbers_json(held.counts.tally, {}));
   add_members(result.json,
               Json::Object{{"delta", held.spec.delta},
                            {"bound", held.spec.bound},
@@ -104,7 +106,7 @@ Result described(std::span<const Study> studies, const Study& leading, const Dri
   }
   add_notes(result, notes);
   const double overall_rows = leading.leading->fewest_rows(held.counts.tally);
-  result.details = Json::Object{{"policy", policy_details(held.spec)},
+  result.details = Json::Object{{"policy", policy_details(held.spec, &held.counts.tally)},
                                 {"references", coverage.references},
                                 {"sizes", held.counts.groups},
                                 {"missing", held.spec.missing},
@@ -133,6 +135,7 @@ std::string conceal_explained(Result& result, std::uint64_t least) {
     result.json.set("drivers", Json::Array());
   }
   if (!hid) return "";
+  conceal_numbers(result.json);
   return say("Figures are hidden where they could tell the decisions or outcomes of under ",
              with_commas(least), " people.");
 }

@@ -71,8 +71,10 @@ Drivers drivers_of(Question question, const Sample& sample, const Batches& batch
   const auto tally_with = [&](const Texts& moved) {
     check_interrupt();
     decided.updates.clear();
+    decided.outputs.clear();
     decided.rows.undecided.clear();
     for (Decided& model : reader.read(*shuffler.shuffled(some.rows, moved, donors), seen)) {
+      decided.outputs.push_back(std::move(model.scores));
       const bool is_first = decided.rows.undecided.empty();
       (is_first ? decided.rows.decision : decided.updates.emplace_back()) =
           std::move(model.positive);

@@ -36,7 +36,7 @@ Texts notes_on_unused(const Request& request) {
   if (spec.small_groups) given.push_back(option("small_groups"));
   if (request.fresh) given.push_back(option("fresh"));
   if (given.empty()) return {};
-  return {note("explain gives no verdict, and its figures are differences of rates, so it has no ",
+  return {note("explain gives no verdict, and its figures are plain differences, so it has no ",
                "use for ", joined_with_and(given), '.')};
 }
 
@@ -46,6 +46,8 @@ std::vector<Property> pooled_metrics(Request& request) {
   for (const Property& metric : policy_of(spec).properties) {
     require(!metric.by_sample && !metric.by_worst_case, "explain takes each row as one person in ",
             "one sample, and `metric` ", metric.name, " does not. Explain error_rate instead.");
+    require(metric.amount == nullptr || !spec.cluster,
+            "explain takes the rows of a mean to be independent, and so no `cluster`.");
   }
   if (!request.tests.empty() || !spec.group.empty() || !spec.bins.empty()) return {};
   require(spec.truth.has_value(),
@@ -55,8 +57,9 @@ std::vector<Property> pooled_metrics(Request& request) {
       "`within`, `reference`, `min_share` and `min_ratio` are about groups. Give `group` too.");
   if (spec.metrics.empty()) spec.metrics = {"error_rate"};
   std::vector<Property> asked = policy_of(spec).properties;
+  // A mean still needs its numbers to be read.
+  spec.shown_metrics = std::ranges::any_of(asked, &Property::amount) ? spec.metrics : Texts();
   spec.metrics = {"risk"};
-  spec.shown_metrics.clear();
   return asked;
 }
 
@@ -91,6 +94,10 @@ void carry_out(Study& study, std::size_t tests, unsigned threads) {
   const Sample searched = study.sample.only(searches), confirming = study.sample.only(~searches);
   const std::vector<Binned> features = binned_on(searched);
   study.confirming_rows = confirming.size();
+  if (!held.outputs.empty()) {
+    const DecidedSample numbers(searched);
+    for (Question& question : study.questions) fit_levels(question, numbers);
+  }
   study.found = proposed(study.questions, searched, features, threads);
   confirm(study.found.segments, confirming, bound, delta);
   study.proxies = proxies_among(features, study.questions, searched, confirming);
@@ -165,9 +172,11 @@ Json strongest_segment(Request request, double least_share, bool prefers_large) 
   const std::vector<Property> pooled = pooled_metrics(request);
   const Inputs inputs = Tests(request).inputs[0];
   const Sample sample = read_sample(request, inputs, features_for(inputs));
-  const Question question = questions_for(sample, pooled).at(0);
+  Question question = questions_for(sample, pooled).at(0);
+  const DecidedSample decided(sample);
+  fit_levels(question, decided);
   const std::vector<Binned> features = binned_on(sample);
-  const std::vector<std::uint8_t> kinds = kinds_of(question, DecidedSample(sample));
+  const std::vector<std::uint8_t> kinds = kinds_of(question, decided);
   const SegmentScore score(question, kinds, {least_share, prefers_large});
   const SegmentCandidate best = best_of(strongest(features, kinds, score, request.threads));
   if (best.choices.empty()) return {};

@@ -19,7 +19,13 @@ struct Question {
   // Places among the counts' groups. With none, the figure is of all rows together.
   std::optional<std::size_t> group;
   std::size_t reference = 0;
+  // The search rounds a mean's numbers, or their changes, to a few levels. These are the edges
+  // between those, and each one's value, scaled to within a half of 0.
+  std::vector<double> edges;
+  std::vector<double> levels;
 
+  // Of a row of this kind, if it counts towards the summand with these weights.
+  std::optional<double> value_of(std::uint8_t kind, const Weights& weights) const;
   std::vector<Summand> summands() const;
   // 1 if only a higher figure is worse, -1 if only a lower one is, and 0 if either may be.
   int direction() const;
@@ -46,11 +52,24 @@ struct DecidedSample {
 
   AuditedRows rows;
   std::vector<Bits> updates;
+  // For a mean: each model's numbers and the true ones, and what is made of them, within the range
+  // of all the rows.
+  std::vector<Numbers> outputs;
+  std::optional<Numbers> true_outputs;
+  Inputs inputs;
 
-  Tally tally(const Bits* among = nullptr) const { return rows.tally(updates, among, 1, 0); }
+  Tally cells(const Bits* among = nullptr) const { return rows.tally(updates, among, 1, 0); }
+  // The cells, with any amounts.
+  Tally tally(const Bits* among = nullptr) const;
+  // They refer to it, and hold no decisions.
+  Rows numbers() const;
 };
 
-// A row's kind is the pair of its outcomes, plus kReferenceKinds if it is the reference's.
+// Sets a mean's levels from the rows that will be searched.
+void fit_levels(Question& question, const DecidedSample& searched);
+
+// A row's kind is the pair of its outcomes or else its level, plus kReferenceKinds if it is the
+// reference's.
 inline constexpr std::uint8_t kReferenceKinds = 9;
 // Of another group, or with an outcome that is not known.
 inline constexpr std::uint8_t kNoKind = 2 * kReferenceKinds;

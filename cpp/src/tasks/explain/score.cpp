@@ -20,7 +20,7 @@ SegmentScore::SegmentScore(const Question& question, std::span<const std::uint8_
   for (const auto& [of_reference, weights] : question.summands()) {
     Mean& mean = means_.emplace_back();
     for (const std::uint8_t kind : kinds_) {
-      const std::optional<double> value = weights.value_of(kind % kReferenceKinds);
+      const std::optional<double> value = question.value_of(kind % kReferenceKinds, weights);
       if (value && (kind >= kReferenceKinds) == of_reference)
         mean.values.emplace_back(kind, *value);
     }

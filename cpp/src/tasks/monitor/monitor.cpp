@@ -12,9 +12,6 @@
 namespace stillfair {
 namespace {
 
-// A signed gap can go from -1 to 1.
-constexpr double kLargestChange = 2;
-
 // With no update, a tally's decisions are the same before and after.
 Transitions transitions_in(const Tally& tally, const Property& property, std::size_t group) {
   if (group >= tally.groups()) return {};
@@ -24,7 +21,7 @@ Transitions transitions_in(const Tally& tally, const Property& property, std::si
 
 }  // namespace
 
-Monitor::Monitor(Policy policy) : policy_(std::move(policy)) {
+Monitor::Monitor(Policy policy, Span range) : policy_(std::move(policy)), range_(range) {
   policy_.validate();
   policy_.delta /= static_cast<double>(policy_.tests);
   require(policy_.missing_truth == MissingTruth::unknown,
@@ -32,7 +29,7 @@ Monitor::Monitor(Policy policy) : policy_(std::move(policy)) {
           "estimate would add up to a false alarm. Give a batch once its outcomes are in.");
   for (std::size_t index = 0; index < policy_.properties.size(); ++index) {
     const Property& property = policy_.properties[index];
-    if (!property.between_groups) watched_.push_back({index, {}, Watch(property, policy_)});
+    if (!property.between_groups) watched_.push_back({index, {}, Watch(property, policy_, range_)});
   }
 }
 
@@ -64,7 +61,7 @@ void Monitor::admit(std::size_t groups, const std::vector<std::size_t>& stratum_
     for (std::size_t index = 0; index < policy_.properties.size(); ++index) {
       const Property& property = policy_.properties[index];
       if (property.between_groups && strata_[stratum].size() == 2) {
-        watched_.push_back({index, stratum, Watch(property, policy_)});
+        watched_.push_back({index, stratum, Watch(property, policy_, range_)});
       }
     }
   }
@@ -153,6 +150,7 @@ Look Monitor::look(const Strata& strata) const {
   };
   // Whether a ratio that fell, or one under the floor, raises the alarm in this window.
   const auto ratio_alarm = [&](const Members& members, std::size_t start) -> std::optional<Found> {
+    if (members.watched->watch.reach().low < 0) return {};
     const Watch::Window window = members.from(start);
     if (const std::optional<Found> fell = ratio_against(policy_.rule, window, 0.5)) {
       look.by_ratio = true;
@@ -192,7 +190,10 @@ Look Monitor::look(const Strata& strata) const {
     }
   }
   bool is_guess = false;
+  double widest_gap = 0;
   for (const Members& members : compared) {
+    const Span& reach = members.watched->watch.reach();
+    widest_gap = std::max(widest_gap, reach.high - reach.low);
     is_guess = is_guess || members.watched->watch.is_guess(shown);
     change.high = std::max(change.high, change_in(members, shown, Side::high).value);
     const Found estimate = change_in(members, shown, Side::estimate);
@@ -206,9 +207,10 @@ Look Monitor::look(const Strata& strata) const {
   if (!std::isfinite(change.estimate) && !look.alarm) return {};
 
   const bool can_fall = policy_.rule == Rule::no_worse || policy_.rule == Rule::no_wider;
-  change.low = std::max(change.low, can_fall ? -1.0 : 0.0);
+  change.low = std::max(change.low, can_fall ? -widest_gap : 0.0);
   if (std::isfinite(change.high) && policy_.scale == GapScale::difference) {
-    change.high = std::min(change.high, kLargestChange);
+    // A signed gap can go from minus that to plus that.
+    change.high = std::min(change.high, 2 * widest_gap);
   }
   change.high = std::max(change.high, change.low);
   change.estimate = is_guess ? kUndefined : std::clamp(change.estimate, change.low, change.high);

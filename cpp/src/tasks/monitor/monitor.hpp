@@ -35,7 +35,8 @@ class Monitor {
   static constexpr std::size_t kMaxPairs = 50'000;
 
   // Watches the change from each batch's decisions to its one update.
-  explicit Monitor(Policy policy);
+  // `range` is that of a mean's numbers.
+  explicit Monitor(Policy policy, Span range = {});
   // Watches the change from an audit to each batch's decisions. Half of delta goes to the audit's
   // own uncertainty. Groups that the audit lacks are not compared. The policy's `max_cluster` is
   // that of the audit.
@@ -61,6 +62,7 @@ class Monitor {
                                       double largest_cluster) const;
 
   Policy policy_;
+  Span range_;
   bool against_audit_ = false;
   std::size_t groups_ = 0;
   double pairs_ = 0;

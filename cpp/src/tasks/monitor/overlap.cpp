@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <fstream>
 
 #include "base/crc32.hpp"
@@ -115,7 +116,9 @@ void RowsDigest::see(const ReadRows& read) {
   std::vector<const Bits*> columns{rows.truth, rows.decision};
   columns.insert(columns.end(), rows.updates.begin(), rows.updates.end());
   std::erase(columns, nullptr);
-  hashes_.resize(1 + static_cast<std::size_t>(has_counts_) + columns.size());
+  std::vector<const Numbers*> numbers = rows.outputs;
+  if (rows.true_outputs != nullptr) numbers.push_back(rows.true_outputs);
+  hashes_.resize(1 + static_cast<std::size_t>(has_counts_) + columns.size() + numbers.size());
   auto hash = hashes_.begin();
 
   for (const Spelled& group : std::span(read.spelled).subspan(names_.size())) {
@@ -133,8 +136,14 @@ void RowsDigest::see(const ReadRows& read) {
     bits->unpack({flags.get(), size});
     add_values(*++hash, flags.get(), size);
   }
+  std::vector<Numbers> wide;
+  for (const Numbers* each : numbers)
+    add_values(*++hash, wide.emplace_back(each->widened()).doubles().data(), size);
   for (std::size_t row = 1; row < size && !is_telling(); ++row) {
-    if ((*rows.decision)[row] != (*rows.decision)[row - 1]) ++turns_;
+    const bool turns = wide.empty()
+                           ? (*rows.decision)[row] != (*rows.decision)[row - 1]
+                           : std::islessgreater(wide[0].doubles()[row], wide[0].doubles()[row - 1]);
+    if (turns) ++turns_;
   }
 }
 

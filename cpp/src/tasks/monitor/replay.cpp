@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "counts/amounts.hpp"
 #include "tasks/monitor/monitor.hpp"
 #include "tasks/monitor/state.hpp"
 #include "tasks/results/parts.hpp"
@@ -37,13 +38,19 @@ class Replay {
   Look look_;
 };
 
+Tally tally_in(const StoredBatch& batch, const MonitorState& state) {
+  Tally tally = tally_of(state.watches_update() ? 1 : 0, state.groups.size(), batch.cells);
+  if (batch.amounts) tally.summaries.edit<Amounts>().restore(*batch.amounts, state.policy);
+  return tally;
+}
+
 Tally sum_of(std::span<const StoredBatch> batches, const MonitorState& state) {
   Tally sum(state.watches_update() ? 1 : 0);
   sum.ensure_groups(state.groups.size());
   std::vector<std::int64_t> same(state.groups.size());
   std::iota(same.begin(), same.end(), 0);
   for (const StoredBatch& batch : batches) {
-    const Tally tally = tally_of(sum.updates(), same.size(), batch.cells);
+    const Tally tally = tally_in(batch, state);
     sum.absorb(tally, std::span(same).first(tally.groups()));
   }
   return sum;
@@ -65,10 +72,11 @@ Replay::Replay(const MonitorState& state, std::size_t batches)
   const MonitorState::Audited record = state.audited.value_or(MonitorState::Audited());
   if (!state.watches_update()) audited_ = tally_of(0, groups_.size(), record.cells);
   policy_.max_cluster = state.largest_cluster;
-  Monitor monitor = audited_ ? Monitor(policy_, *audited_, stratum_of) : Monitor(policy_);
+  Monitor monitor =
+      audited_ ? Monitor(policy_, *audited_, stratum_of) : Monitor(policy_, range_in(state.policy));
 
   for (const StoredBatch& batch : std::span(state.batches).first(batches)) {
-    const Tally tally = tally_of(total_.updates(), groups_.size(), batch.cells);
+    const Tally tally = tally_in(batch, state);
     auto& rows = rows_.emplace_back();
     for (const ShortCells& own : batch.cells) rows[own[0]] = tally.rows(own[0]);
     monitor.add(tally, stratum_of, batch.largest_cluster.value_or(1));
@@ -139,8 +147,10 @@ Result Replay::result(bool counted) const {
                            {"alarm_span", std::move(span)},
                            {"group_columns", state_.policy.group},
                            {"within_columns", state_.policy.within}});
+  if (std::ranges::any_of(policy_.properties, &Property::amount))
+    result.json.add("range", state_.policy.range);
   result.details = Json::Object{
-      {"policy", policy_details(state_.policy)},
+      {"policy", policy_details(state_.policy, &total_)},
       {"by_margin", policy_.by_margin},
       {"lacking", std::ranges::count_if(std::span(rows_).subspan(look_.since - 1), lacks_one)},
       {"sizes", group_sizes(groups_, tallies, policy_)}};

@@ -55,8 +55,10 @@ struct StoredBatch {
   Omitted<std::string> content;
   // The rows of its largest cluster.
   Omitted<double> largest_cluster;
+  // For a mean: the histograms of its numbers.
+  Omitted<Json> amounts;
 
-  STILLFAIR_FIELDS(id, added, cells, look, files, content, largest_cluster)
+  STILLFAIR_FIELDS(id, added, cells, look, files, content, largest_cluster, amounts)
 };
 
 struct StoredGroup : Group {

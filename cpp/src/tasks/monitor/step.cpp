@@ -7,6 +7,7 @@
 #include "records/outputs.hpp"
 #include "tasks/abilities.hpp"
 #include "tasks/monitor/batch.hpp"
+#include "tasks/monitor/means.hpp"
 #include "tasks/results/policy_result.hpp"
 #include "tasks/results/small_groups.hpp"
 #include "tasks/tests.hpp"
@@ -54,6 +55,7 @@ Result with_batch(MonitorState& state, NewBatch batch, std::size_t test) {
               with_commas(whole(batch.counts[test].tally.rows() / *entry.largest_cluster)),
               " independent rows. No cluster may be in another batch too."));
     }
+    batch.notes += store_amounts(batch.counts[test], state, entry);
   }
   const auto twin = std::ranges::find(state.batches, entry.id, &StoredBatch::id);
   const bool is_new = twin == state.batches.end();
@@ -63,7 +65,9 @@ Result with_batch(MonitorState& state, NewBatch batch, std::size_t test) {
     entry.added = now();
     state.batches.push_back(std::move(entry));
   } else {
-    require(twin->cells == entry.cells, "The batch ", quote(entry.id),
+    require(twin->cells == entry.cells &&
+                twin->amounts.value_or(Json()) == entry.amounts.value_or(Json()),
+            "The batch ", quote(entry.id),
             " was counted before, with other rows or decisions. A counted batch cannot be changed: "
             "give new rows a new `batch_id`.");
     batch.notes = {note(quote(entry.id), " is batch ",
@@ -135,6 +139,7 @@ Result monitor(Request request, const MonitorOptions& options) {
       "The monitor does not take `top`: each batch would have cut-offs of its own, and its "
       "bounds need fixed ones. Give the cut-offs in use as `threshold` and `update_threshold`.");
   require_able("monitor", request);
+  const bool assumes_range = fix_range(request);
   const Tests tests(request, {.batch_id = options.batch_id.value_or("")});
   const std::vector<Inputs>& inputs = tests.inputs;
   const std::vector<DecisionSource>& sources = inputs[0].decisions.sources;
@@ -147,12 +152,14 @@ Result monitor(Request request, const MonitorOptions& options) {
     if (is_first)
       file.tests.push_back(MonitorState::started(inputs[at].spec, sources.size() > 1, own));
     file.tests[at].admit(inputs[at], own);
+    require_watchable(inputs[at]);
   }
   Omitted<Json>& about = file.tests[0].about;
   if (!request.about.object().empty()) about.emplace(request.about);
   require_safe_outputs(request, sources, {path});
 
   const NewBatch batch = read_batch(request, options, inputs, file.tests[0]);
+  if (assumes_range) require_within_range(batch.counts);
   std::vector<Result> results =
       tests.each([&](std::size_t at) { return with_batch(file.tests[at], batch, at); });
   Result result = file.is_policy ? policy_monitored(std::move(results)) : std::move(results[0]);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/parallel.hpp"
+#include "stats/means.hpp"
 
 namespace stillfair {
 namespace {
@@ -25,17 +26,20 @@ Found largest_over_pairs(std::size_t groups, Value value_of) {
 
 }  // namespace
 
-Watch::Watch(const Property& property, const Policy& policy)
-    : rule_(policy.rule),
+Watch::Watch(const Property& property, const Policy& policy, const Span& range)
+    : reach_(property.amount != nullptr ? reach_of(property, range, 1, 0) : Span{0, 1}),
+      rule_(policy.rule),
       paired_(property.is_paired()),
       between_groups_(property.between_groups),
-      reads_ratios_(rule_ == Rule::no_worse || policy.scale == GapScale::ratio || policy.min_ratio),
+      reads_ratios_((rule_ == Rule::no_worse && reach_.low >= 0) ||
+                    policy.scale == GapScale::ratio || policy.min_ratio),
       on_ratio_scale_(policy.scale == GapScale::ratio) {}
 
 std::vector<Term> Watch::terms_of(std::span<const Transitions> members, Of of) const {
   std::vector<Term> terms(has_zero() ? 1 : 0, constant_term(0));
   for (const Transitions& member : members) {
-    terms.push_back(member.term(of == Of::shift ? -1 : of == Of::before, of != Of::before));
+    terms.push_back(
+        detached(member.term(of == Of::shift ? -1 : of == Of::before, of != Of::before)));
   }
   return terms;
 }
@@ -91,7 +95,7 @@ double Watch::Window::gap(Of of, Side side, std::size_t g, std::size_t h, double
 
 double Watch::Window::ratio(Of of, Side side, std::size_t g, std::size_t h, double) const {
   const auto rate = [&](std::size_t group, Side own) {
-    return std::clamp(read(of, own, place_of(group), 0), 0.0, 1.0);
+    return std::clamp(read(of, own, place_of(group), 0), 0.0, watch_.reach_.high);
   };
   return rate(g, side) / rate(h, opposite(side));
 }
@@ -112,7 +116,7 @@ double Watch::Window::ratio_shift(Side side, std::size_t g, std::size_t h, doubl
   }
   least += sign * gap(Of::shift, side, g, h, error);
   const double rate = read(Of::after, least > 0 ? Side::high : Side::low, place_of(h), 0);
-  return sign * std::fmax(sign * unpaired, least / std::clamp(rate, 0.0, 1.0));
+  return sign * std::fmax(sign * unpaired, least / std::clamp(rate, 0.0, watch_.reach_.high));
 }
 
 Found Watch::Window::widest(Of of, Side side) const {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "counts/histograms.hpp"
 #include "stats/policy.hpp"
 #include "stats/rates.hpp"
 #include "tasks/monitor/sequences.hpp"
@@ -14,7 +15,11 @@ namespace stillfair {
 // without groups has one member.
 class Watch {
  public:
-  Watch(const Property& property, const Policy& policy);
+  // `range` is that of a mean's numbers.
+  Watch(const Property& property, const Policy& policy, const Span& range);
+
+  // The values that the property can take.
+  const Span& reach() const { return reach_; }
 
   // Takes the members' rates before from an audit, instead of from each batch. `error` is for
   // each ordered pair.
@@ -40,6 +45,7 @@ class Watch {
     return !follows_rows() || (between_groups_ && (rule_ != Rule::same_gaps || reads_ratios_));
   }
 
+  Span reach_;
   Rule rule_;
   bool paired_;
   bool between_groups_;

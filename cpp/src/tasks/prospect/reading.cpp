@@ -58,6 +58,13 @@ struct Holder final : Observer {
     group.insert(group.end(), rows.group.begin(), rows.group.end());
     count.insert(count.end(), rows.count.begin(), rows.count.end());
     weight.insert(weight.end(), rows.weight.begin(), rows.weight.end());
+    const auto append = [](std::vector<double>& to, const Numbers& more) {
+      std::visit([&](auto all) { to.insert(to.end(), all.begin(), all.end()); }, more.values);
+    };
+    outputs.resize(rows.outputs.size());
+    for (std::size_t model = 0; model < outputs.size(); ++model)
+      append(outputs[model], *rows.outputs[model]);
+    if (rows.true_outputs != nullptr) append(true_outputs, *rows.true_outputs);
     truth.add(first, rows.truth);
     truth_missing.add(first, rows.truth_missing);
     dropped.add(first, rows.dropped);
@@ -73,7 +80,8 @@ struct Holder final : Observer {
   std::size_t source_rows = 0;
   std::vector<Spelled> spelled;
   std::vector<Code> group;
-  std::vector<double> count, weight;
+  std::vector<double> count, weight, true_outputs;
+  std::vector<std::vector<double>> outputs;
   Flags truth, truth_missing, dropped;
   std::vector<Flags> decisions, undecided;
 };
@@ -191,6 +199,8 @@ Sample read_sample(const Request& request, Inputs inputs, const Texts& features,
   whole->truth_missing = std::move(held.truth_missing).joined(rows);
   whole->weight = std::move(held.weight);
   if (spec.cluster) whole->cluster = numbered_ids(held.batches, *spec.cluster);
+  whole->outputs = std::move(held.outputs);
+  whole->true_outputs = std::move(held.true_outputs);
   if (whole->has_shifted) whole->copy_of = copies_of(held, spec, rows);
   whole->zero_is_positive = label_keys(inputs.decisions.positive) == std::set<std::string>{"0"};
   if (request.hashed) {

@@ -22,6 +22,9 @@ struct HeldRows {
   // The audited model's, then each listed model's. `undecided` is empty if no row is.
   std::vector<Bits> decisions;
   std::vector<Bits> undecided;
+  // For a mean: each model's numbers, and the true ones if it needs those.
+  std::vector<std::vector<double>> outputs;
+  std::vector<double> true_outputs;
   // Each row's place in `counts.groups`.
   std::vector<Code> group;
   Bits truth;

@@ -6,6 +6,7 @@
 #include "stats/auc.hpp"
 #include "stats/labelling.hpp"
 #include "tasks/results/inferred.hpp"
+#include "tasks/results/numbers.hpp"
 #include "tasks/results/obstacles.hpp"
 
 namespace stillfair {
@@ -105,6 +106,7 @@ Audited audited_as(std::span<const PropertyAudit> audits, Counts counts, const S
                                         {"min_ratio", spec.min_ratio},
                                         {"verdict", {}},
                                         {"floor", {}}});
+  add_members(result.json, numbers_json(counts.tally, policy));
   result.details = Json::Object{{"policy", policy_details(spec, &counts.tally)},
                                 {"references", coverage.references},
                                 {"sizes", group_sizes(counts.groups, {&counts.tally}, policy)}};

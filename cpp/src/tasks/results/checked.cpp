@@ -8,6 +8,7 @@
 #include "stats/estimators.hpp"
 #include "stats/labelling.hpp"
 #include "tasks/results/inferred.hpp"
+#include "tasks/results/numbers.hpp"
 
 namespace stillfair {
 namespace {
@@ -179,6 +180,7 @@ void describe_update(const UpdateCheck& check, const std::shared_ptr<const Listi
     details.add("failing_groups", Json::deferred([failed] { return failed.surest_to_move(); }));
   }
   add_members(json, obstacles_json(check, from->counts, from->units, from->policy, update));
+  add_members(json, limited_json(from->counts->tally, update + 1));
   static const Property wrong = properties_named("risk").front();
   const Transitions errors = pooled_transitions(tally, wrong, update);
   const bool has_truth = errors.before().rows() > 0 &&
@@ -223,6 +225,7 @@ Result Checked::result(Json against) const {
   json.add("decision", counts->names.at(0));
   add_members(json, coverage);
   add_members(json, policy_json(spec));
+  add_members(json, numbers_json(counts->tally, policy));
   json.add("reference", reference());
   (policy.judges_by_reference() ? json : result.details).add("references", coverage.references);
   add_members(json, tolerances_json(units ? units->tolerances : Tolerances(), counts->groups,

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "tasks/explain/explain.hpp"
 #include "tasks/results/concealed_check.hpp"
+#include "tasks/results/numbers.hpp"
 
 namespace stillfair {
 namespace {
@@ -222,10 +223,12 @@ std::string conceal_small_groups(Result& result, std::uint64_t least,
   } else if (result.json.find("tables") != nullptr) {
     small = conceal_categories(result, least);
   } else if (kind == "audit") {
+    if (!small.empty()) conceal_numbers(result.json);
     conceal_audit(result.json, result.details, small);
   } else if (kind != "check") {
     throw std::logic_error("Nothing hides the small groups of a result of kind " + kind);
   } else if (!small.empty()) {
+    conceal_numbers(result.json);
     conceal_check(result, small);
   }
   if (!small.empty() && result.json.find("group_probability") != nullptr) {

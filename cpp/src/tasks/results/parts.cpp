@@ -4,14 +4,22 @@
 #include <cmath>
 
 #include "counts/clusters.hpp"
-#include "stats/over_clusters.hpp"
-
 #include "stats/estimators.hpp"
+#include "stats/means.hpp"
+#include "stats/over_clusters.hpp"
 
 namespace stillfair {
 namespace {
 
 constexpr int kFormat = 1;
+
+// To one digit, which tells nothing of any row.
+double spread_of(const Property& metric, const Tally* tally) {
+  if (tally == nullptr || metric.amount == nullptr) return kUndefined;
+  const double spread = standard_deviation(*tally, metric);
+  const double unit = std::pow(10.0, std::floor(std::log10(spread)));
+  return std::round(spread / unit) * unit;
+}
 
 Json measure_json(const Property& metric, const Tally* tally) {
   std::string title = metric.name;
@@ -28,6 +36,7 @@ Json measure_json(const Property& metric, const Tally* tally) {
                       {"of_decisions", metric.reads == Reads::decisions},
                       {"is_rate", metric.is_rate()},
                       {"is_amount", metric.amount != nullptr},
+                      {"spread", spread_of(metric, tally)},
                       {"has_ratios", tally == nullptr || has_ratios(*tally, metric)}};
 }
 

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "base/progress.hpp"
+#include "stats/means.hpp"
+#include "stats/reading.hpp"
 #include "stats/theory/sample_bounds.hpp"
 #include "tasks/results/parts.hpp"
 
@@ -30,13 +32,45 @@ Json paper_json(const Policy& policy, const PlanOptions& options, std::optional<
   return json;
 }
 
+// Of all changes with a given spread, the hardest to bound are rare jumps across the whole range.
+// So a mean is planned as a rate, in units of that jump.
+Plan plan_of_mean(Policy policy, PlanOptions options, const Span& range) {
+  const double jump = reach_of(policy.properties[0], range, -1, 1).high;
+  require(
+      options.disagreement >= 0 && options.disagreement <= jump, "`disagreement` is ",
+      options.disagreement,
+      ". For a mean it is the standard deviation of a row's change, which `range` keeps from 0 to ",
+      jump, '.');
+  options.disagreement = std::pow(options.disagreement / jump, 2);
+  policy.epsilon /= jump;
+  return plan(policy, options);
+}
+
 }  // namespace
 
 Result planned(Spec spec, const PlanOptions& options, std::optional<double> vc_dimension) {
   spec = settled(std::move(spec));
   const Policy policy = policy_of(spec);
   const Progress progress("Simulating checks");
-  const Plan found = plan(policy, options);
+  const Property& metric = policy.properties[0];
+  const bool is_mean = metric.amount != nullptr && !metric.of_ranks;
+  require(is_mean ? policy.properties.size() == 1
+                  : std::ranges::all_of(policy.properties,
+                                        [](auto& each) {
+                                          return each.is_rate() && each.is_paired() &&
+                                                 each.between_groups && !each.by_sample;
+                                        }),
+          "plan is for the gap in one mean, or in rates whose rows are the same under both models. "
+          "For `metric` ",
+          joined_with_and(spec.metrics),
+          ", check a few rows: an undecided check says how many it needs.");
+  reading_of(spec);
+  require_tolerance(spec);
+  require(!is_mean || !vc_dimension,
+          "`vc_dimension` is for the paper's bounds, which are about rates.");
+  const std::vector<double> range = spec.range.value_or(std::vector{0.0, 1.0});
+  const Plan found =
+      is_mean ? plan_of_mean(policy, options, {range[0], range[1]}) : plan(policy, options);
   Json group_rows;
   // At worst each cluster has the most rows, all in one group, and they change together.
   const double size = policy.max_cluster.value_or(1);
@@ -45,19 +79,22 @@ Result planned(Spec spec, const PlanOptions& options, std::optional<double> vc_d
   for (const double rows : found.group_rows) group_rows.push_back(whole(rows * size));
 
   Result result = result_of_kind("plan");
-  add_members(result.json, Json::Object{{"rows", whole(found.rows * size)},
-                                        {"group_rows", group_rows},
-                                        {"disagreement", options.disagreement},
-                                        {"updates", options.updates},
-                                        {"epsilon", spec.epsilon},
-                                        {"delta", spec.delta},
-                                        {"rule", spec.rule},
-                                        {"bound", spec.bound},
-                                        {"paper", paper_json(policy, options, vc_dimension)}});
+  add_members(result.json,
+              Json::Object{
+                  {"rows", whole(found.rows * size)},
+                  {"group_rows", group_rows},
+                  {"disagreement", options.disagreement},
+                  {"updates", options.updates},
+                  {"epsilon", spec.epsilon},
+                  {"delta", spec.delta},
+                  {"rule", spec.rule},
+                  {"bound", spec.bound},
+                  {"paper", is_mean ? Json::Object() : paper_json(policy, options, vc_dimension)}});
   if (spec.max_cluster) {
     add_members(result.json,
                 Json::Object{{"clusters", whole(found.rows)}, {"max_cluster", *spec.max_cluster}});
   }
+  if (is_mean) result.json.add("range", range);
   result.details.add("policy", policy_details(spec));
   return result;
 }

@@ -1,0 +1,278 @@
+#include "counts/histograms.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/from_json.hpp"
+#include "base/parallel.hpp"
+
+namespace stillfair {
+namespace {
+
+constexpr int kBinBits = 10;
+// A value is cut into two whole numbers of this many bits, which add exactly.
+constexpr int kPartBits = 62;
+// So that the lower part's unit is no finer than an ExactSum's.
+constexpr int kFinestUnit = kPartBits - 128;
+constexpr double kLargestSum = 1e37;
+constexpr int kStoredCoarser = 3;
+
+struct StoredHistogram {
+  std::size_t group = 0;
+  double open = 0;
+  double sum = 0;
+  // The rows of each bin, from this one on.
+  std::int64_t first = 0;
+  std::vector<std::uint64_t> rows;
+
+  STILLFAIR_FIELDS(group, open, sum, first, rows)
+};
+
+// The least e for which 2^e is above the size.
+int exponent_above(double size) { return size > 0 ? std::ilogb(size) + 1 : kFinestUnit; }
+double size_of(const Span& span) { return span.is_empty() ? 0 : std::max(-span.low, span.high); }
+
+ExactSum signed_sum(double value) {
+  return value < 0 ? ExactSum() - ExactSum::of(value) : ExactSum::of(value);
+}
+
+// Of whole * 2^exponent, in pieces that a double holds.
+ExactSum signed_sum(__int128_t whole, int exponent) {
+  constexpr int kPieceBits = 48;
+  constexpr __int128_t kPiece = __int128_t{1} << kPieceBits;
+  ExactSum sum;
+  for (; whole != 0; whole /= kPiece, exponent += kPieceBits) {
+    sum += signed_sum(std::ldexp(static_cast<double>(whole % kPiece), exponent));
+  }
+  return sum;
+}
+
+Tally::Weights weights_of(double rows, double weight = 1) {
+  return {ExactSum::of(rows * weight), ExactSum::of(rows * weight * weight)};
+}
+
+template <typename Bins>
+void add_bins(Bins& to, const Bins& from, int halvings) {
+  auto near = to.begin();
+  for (const auto& [bin, held] : from) {
+    near = to.try_emplace(near, bin >> std::min(halvings, 63));
+    (near++)->second += held;
+  }
+}
+
+}  // namespace
+
+Span Span::of(std::span<const double> numbers) {
+  // Several at a time, as each comparison waits for the last.
+  constexpr std::size_t kLanes = 4;
+  using Pair = double __attribute__((vector_size(16)));
+  std::array<Pair, kLanes> lows{};
+  std::array<Pair, kLanes> highs{};
+  lows.fill(Pair{HUGE_VAL, HUGE_VAL});
+  highs.fill(-lows[0]);
+  std::size_t at = 0;
+  for (; at + 2 * kLanes <= numbers.size(); at += 2 * kLanes) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      const Pair two{numbers[at + 2 * lane], numbers[at + 2 * lane + 1]};
+      lows[lane] = two < lows[lane] ? two : lows[lane];
+      highs[lane] = two > highs[lane] ? two : highs[lane];
+    }
+  }
+  Span span;
+  for (const double number : numbers.subspan(at)) span.cover({number, number});
+  for (std::size_t lane = 0; lane < 2 * kLanes; ++lane) {
+    span.cover({lows[lane / 2][lane % 2], highs[lane / 2][lane % 2]});
+  }
+  return span;
+}
+
+double Histogram::total() const {
+  return sum.limbs.back() >> 63 != 0 ? -(ExactSum() - sum).value() : sum.value();
+}
+
+void Histogram::add(const Histogram& other, int halvings) {
+  add_bins(rows, other.rows, halvings);
+  add_bins(weights, other.weights, halvings);
+  known += other.known;
+  open += other.open;
+  sum += other.sum;
+}
+
+int Histograms::exponent() const {
+  constexpr int kIndexBits = 40;
+  return coarser_ + std::max({exponent_above(seen_.high - seen_.low) - kBinBits,
+                              exponent_above(size_of(seen_)) - kIndexBits, kFinestUnit});
+}
+
+std::size_t Histograms::bins() const {
+  std::size_t bins = 0;
+  for (const Histogram& group : groups_) bins += group.rows.size() + 2 * group.weights.size();
+  return bins;
+}
+
+void Histograms::cover(const Span& more, int coarser) {
+  const int finer = exponent();
+  seen_.cover(more);
+  coarser_ = std::max(coarser_, coarser);
+  if (exponent() == finer) return;
+  for (Histogram& group : groups_) group.add(std::exchange(group, {}), exponent() - finer);
+}
+
+void Histograms::require_room() const {
+  double weight = 0;
+  for (const Histogram& group : groups_) weight += group.known.sum.value();
+  require(weight * size_of(seen_) < kLargestSum,
+          "These numbers are too large to add up exactly. Give them in a larger unit.");
+}
+
+void Histograms::add(std::span<const double> values, const Rows& rows, unsigned threads) {
+  // Past this many, a place for every bin of every group costs more than it saves.
+  constexpr std::size_t kMostPlainGroups = 2048;
+  groups_.resize(std::max(groups_.size(), rows.groups));
+  cover(Span::of(values));
+  if (rows.count.empty() && rows.weight.empty() && !seen_.is_empty() &&
+      rows.groups <= std::min(kMostPlainGroups, values.size() / 16)) {
+    add_plain(values, rows, threads);
+  } else {
+    for (std::size_t row = 0; row < values.size(); ++row) add_row(values[row], rows, row);
+  }
+  require_room();
+}
+
+void Histograms::add_row(double value, const Rows& rows, std::size_t row) {
+  const double count = rows.count.empty() ? 1 : rows.count[row];
+  const double weight = rows.weight.empty() ? 1 : rows.weight[row];
+  if (rows.is_dropped(row) || count * weight == 0) return;
+  Histogram& own = groups_[rows.group[row]];
+  const Tally::Weights held = weights_of(count, weight);
+  (std::isnan(value) ? own.open : own.known) += held;
+  if (std::isnan(value)) return;
+  // require_room() refuses what this limits.
+  own.sum += signed_sum(std::clamp(value * (count * weight), -kLargestSum, kLargestSum));
+  auto bin = static_cast<std::int64_t>(std::floor(std::ldexp(value, -exponent())));
+  if (value < 0) bin = std::min<std::int64_t>(bin, -1);
+  if (rows.weight.empty()) {
+    own.rows[bin] += static_cast<std::uint64_t>(count);
+  } else {
+    own.weights[bin] += held;
+  }
+}
+
+void Histograms::add_plain(std::span<const double> values, const Rows& rows, unsigned threads) {
+  constexpr std::size_t kBlockRows = 1 << 15;
+  // With some to spare, which keep the groups' like bins off one cache set.
+  constexpr std::size_t kPlaces = (1 << kBinBits) + 16;
+  const int unit = std::max(exponent_above(size_of(seen_)) - kPartBits, kFinestUnit);
+  const double scale = std::ldexp(1, -unit);
+  // A value from this size up has no digit below the lower part.
+  const double least = std::ldexp(1, unit - kPartBits + std::numeric_limits<double>::digits);
+  const int shift = exponent() - unit;
+  const std::int64_t first = static_cast<std::int64_t>(std::floor(seen_.low / step())) - 1;
+
+  struct Scratch {
+    std::vector<std::uint32_t> rows;
+    std::vector<std::array<__int128_t, 2>> parts;
+    std::vector<std::size_t> unusual;
+  };
+  const std::size_t blocks = (values.size() + kBlockRows - 1) / kBlockRows;
+  std::vector<Scratch> scratch(worker_count(threads, blocks));
+  parallel_for(blocks, threads, [&](std::size_t block, unsigned worker) {
+    Scratch& own = scratch[worker];
+    own.rows.resize(rows.groups * kPlaces);
+    // The spare sums keep two workers off one cache line.
+    own.parts.resize(rows.groups + 2);
+    std::uint32_t* const counts = own.rows.data();
+    auto* const parts = own.parts.data();
+    const std::size_t stop = std::min(values.size(), (block + 1) * kBlockRows);
+    for (std::size_t row = block * kBlockRows; row < stop; ++row) {
+      const double value = values[row];
+      // Without a branch on 0, which is as common as not among differences.
+      const int is_usual =
+          static_cast<int>(std::abs(value) >= least) | static_cast<int>(value == 0);
+      if (is_usual == 0) [[unlikely]] {
+        own.unusual.push_back(row);
+        continue;
+      }
+      const auto upper = static_cast<std::int64_t>(value * scale);
+      const auto lower = static_cast<std::int64_t>((value * scale - static_cast<double>(upper)) *
+                                                   static_cast<double>(1LL << kPartBits));
+      const std::size_t group = rows.group[row];
+      parts[group][0] += upper;
+      parts[group][1] += lower;
+      ++counts[group * kPlaces + (((upper + (lower >> 63)) >> shift) - first)];
+    }
+  });
+
+  for (const Scratch& own : scratch) {
+    for (std::size_t group = 0; group * kPlaces < own.rows.size(); ++group) {
+      Histogram& to = groups_[group];
+      auto near = to.rows.begin();
+      double added = 0;
+      for (std::size_t place = 0; place < kPlaces; ++place) {
+        const std::uint32_t count = own.rows[group * kPlaces + place];
+        if (count == 0) continue;
+        near = to.rows.try_emplace(near, first + static_cast<std::int64_t>(place));
+        (near++)->second += count;
+        added += count;
+      }
+      to.known += weights_of(added);
+      to.sum += signed_sum(own.parts[group][0], unit);
+      to.sum += signed_sum(own.parts[group][1], unit - kPartBits);
+    }
+    for (const std::size_t row : own.unusual) add_row(values[row], rows, row);
+  }
+}
+
+Json Histograms::stored() const {
+  Histograms coarse = *this;
+  coarse.cover({}, kStoredCoarser);
+  std::vector<StoredHistogram> all;
+  for (std::size_t group = 0; group < groups_.size(); ++group) {
+    const Histogram& own = coarse.groups_[group];
+    StoredHistogram one{group, own.open.sum.value(), own.total(),
+                        own.rows.empty() ? 0 : own.rows.begin()->first};
+    for (const auto& [bin, rows] : own.rows) {
+      one.rows.resize(bin - one.first);
+      one.rows.push_back(rows);
+    }
+    if (one.open > 0 || !one.rows.empty()) all.push_back(std::move(one));
+  }
+  const Span seen = seen_.is_empty() ? Span{0, 0} : seen_;
+  return Json::Object{{"lowest", seen.low}, {"highest", seen.high}, {"groups", all}};
+}
+
+Histograms Histograms::restored(const Json& stored) {
+  Histograms all;
+  all.cover({stored["lowest"].number(), stored["highest"].number()}, kStoredCoarser);
+  for (const auto& one : from_json<std::vector<StoredHistogram>>(stored["groups"])) {
+    require(one.group < Tally::kMaxGroupsInAll && std::abs(one.sum) < kLargestSum &&
+                one.open <= Tally::kMaxRows,
+            "A stored histogram is damaged.");
+    all.groups_.resize(std::max(all.groups_.size(), one.group + 1));
+    Histogram& own = all.groups_[one.group];
+    double known = 0;
+    for (std::int64_t at = 0; at < std::ssize(one.rows); ++at) {
+      if (one.rows[at] > 0) own.rows.emplace_hint(own.rows.end(), one.first + at, one.rows[at]);
+      known += static_cast<double>(one.rows[at]);
+    }
+    own.known = weights_of(known);
+    own.open = weights_of(one.open);
+    own.sum = signed_sum(one.sum);
+  }
+  return all;
+}
+
+void Histograms::absorb(const Histograms& other, std::span<const std::int64_t> group_of) {
+  cover(other.seen_, other.coarser_);
+  for (std::size_t group = 0; group < std::min(other.groups_.size(), group_of.size()); ++group) {
+    if (group_of[group] < 0) continue;
+    const auto target = static_cast<std::size_t>(group_of[group]);
+    groups_.resize(std::max(groups_.size(), target + 1));
+    groups_[target].add(other.groups_[group], exponent() - other.exponent());
+  }
+  require_room();
+}
+
+}  // namespace stillfair

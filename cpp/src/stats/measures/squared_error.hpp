@@ -1,0 +1,16 @@
+#pragma once
+
+#include "stats/means.hpp"
+
+namespace stillfair::measures {
+
+// For probabilities, it is the Brier score.
+inline Property squared_error() {
+  Property measure = mean_of(
+      "squared_error",
+      [](double output, double truth) { return (truth - output) * (truth - output); }, true);
+  measure.rate_title = "mean squared error";
+  return measure;
+}
+
+}  // namespace stillfair::measures
