@@ -15,6 +15,8 @@ import stillfair
 
 TRIALS = 200
 POOL = 20_000
+# By sex, Adult's retrain moves a gap by 0.0197, which no design can pass at 0.02.
+EPSILON = {"acs": 0.02, "adult": 0.04}
 GATE: dict[str, Any] = {"decision": "old", "update": "new", "truth": "y", "threads": 1}
 GATE |= {"metric": "equalized_odds", "threshold": 0.5}
 
@@ -49,15 +51,16 @@ def passes(people: pd.DataFrame, labels: int, pool: int, count: int, **given: An
     print(f"  {design}: {passed:.0%} of {count} pass", flush=True)
 
 
-def study(name: str) -> None:
-    people = population(name)
+def sexes(people: pd.DataFrame, name: str) -> None:
     differ = ((people.old >= 0.5) != (people.new >= 0.5)).mean()
     print(f"{name} by sex: {differ:.1%} differ, change {change_in(people, group='sex'):.4f}")
     for labels in (10_000, 12_000, POOL):
-        passes(people, labels, labels, TRIALS // 2, group="sex")
+        passes(people, labels, labels, TRIALS // 2, group="sex", epsilon=EPSILON[name])
     for labels in (300, 500, 1000):
-        passes(people, labels, POOL, TRIALS, group="sex")
+        passes(people, labels, POOL, TRIALS, group="sex", epsilon=EPSILON[name])
 
+
+def at_the_tolerance(people: pd.DataFrame) -> None:
     harmed = people.assign(new=people.new - 0.03 * (people.sex == people.sex.mode()[0]))
     truth = change_in(harmed, group="sex")
     for labels in (100, 500):
@@ -65,6 +68,8 @@ def study(name: str) -> None:
         wrong = [f"{np.mean([u.verdict == v for u in found]):.2%}" for v in ("pass", "fail")]
         print(f"  change = epsilon = {truth:.3f}, {labels} labels: passes, fails {wrong}")
 
+
+def races(people: pd.DataFrame, name: str) -> None:
     by_race: dict[str, Any] = {"group": "race", "min_share": 0.05}
     print(f"{name} by race, groups of 5% or more: change {change_in(people, **by_race):.4f}")
     for labels, pool in ((100_000, 100_000), (2000, 100_000), (5000, 100_000)):
@@ -73,4 +78,7 @@ def study(name: str) -> None:
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or ["acs", "adult"]:
-        study(name)
+        held_out = population(name)
+        sexes(held_out, name)
+        at_the_tolerance(held_out)
+        races(held_out, name)

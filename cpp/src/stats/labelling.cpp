@@ -225,7 +225,7 @@ std::optional<double> labels_to_settle(const Tally& tally, const Units& units, P
   }
   const bool for_groups = tally.summaries.find<GroupSample>() != nullptr;
   for (const Property& rate : policy.properties) {
-    if (!for_groups && transitions_of(tally, rate, 0, 0).estimator) return {};
+    if (rate.part || (!for_groups && transitions_of(tally, rate, 0, 0).estimator)) return {};
   }
   policy.missing_truth = MissingTruth::random;
   LabelSample sample(tally, policy);
