@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <ranges>
+#include <utility>
 
 namespace stillfair {
 namespace {
@@ -62,37 +63,61 @@ std::span<Item> sorted(std::span<Item> items, std::span<Item> spare) {
   return items;
 }
 
-KeyCounts merged(const KeyCounts& one, const KeyCounts& other, int dropped) {
-  KeyCounts both{one.of_pairs || other.of_pairs, dropped};
-  const std::size_t most = one.keys.size() + other.keys.size();
-  const bool is_weighted = !one.weights.empty() || !other.weights.empty();
-  both.keys.resize(most);
-  both.rows.resize(most);
-  both.weights.resize(is_weighted ? most : 0);
-  const auto key = [&](const KeyCounts& from, std::size_t at) {
-    if (at == from.keys.size()) return ~std::uint64_t{0};
-    return coarser(from.keys[at], both.of_pairs, dropped - from.dropped);
-  };
-  std::size_t size = 0;
-  for (std::size_t first = 0, second = 0; first + second < most;) {
-    const bool is_first = key(one, first) <= key(other, second);
-    const KeyCounts& from = is_first ? one : other;
-    const std::size_t at = is_first ? first++ : second++;
-    const std::uint64_t own = key(from, at);
-    size += size == 0 || both.keys[size - 1] != own;
-    both.keys[size - 1] = own;
-    both.rows[size - 1] += from.rows[at];
-    if (is_weighted) both.weights[size - 1] += from.weights[at];
+void resize(KeyCounts& counts, std::size_t size, bool is_weighted) {
+  counts.keys.resize(size);
+  counts.rows.resize(size);
+  counts.weights.resize(is_weighted ? size : 0);
+}
+
+// This loop and the next choose by arithmetic, since a branch would often be mispredicted.
+void coarsen(KeyCounts& counts, int dropped) {
+  const int more = dropped - std::exchange(counts.dropped, dropped);
+  auto& [of_pairs, now_dropped, keys, rows, weights] = counts;
+  if (more == 0 || keys.empty()) return;
+  std::size_t last = 0;
+  std::uint64_t previous = keys[0] = coarser(keys[0], of_pairs, more);
+  std::uint64_t sum = rows[0];
+  for (std::size_t at = 1; at < keys.size(); ++at) {
+    const std::uint64_t key = coarser(keys[at], of_pairs, more);
+    const std::uint64_t is_same = key == std::exchange(previous, key);
+    last += 1 - is_same;
+    keys[last] = key;
+    rows[last] = sum = sum * is_same + rows[at];
+    if (!weights.empty()) weights[last] = is_same != 0 ? weights[last] += weights[at] : weights[at];
   }
-  both.keys.resize(size);
-  both.rows.resize(size);
-  both.weights.resize(is_weighted ? size : 0);
+  resize(counts, last + 1, !weights.empty());
+}
+
+// Each is given a last key that is past all others.
+KeyCounts merged(KeyCounts one, KeyCounts other) {
+  constexpr std::uint64_t kPastAll = ~0ULL;
+  const bool is_weighted = !one.weights.empty();
+  KeyCounts both{one.of_pairs, one.dropped};
+  resize(both, one.keys.size() + other.keys.size(), is_weighted);
+  for (KeyCounts* each : {&one, &other}) {
+    each->keys.push_back(kPastAll);
+    each->rows.push_back(0);
+  }
+  std::size_t size = 0;
+  for (std::size_t first = 0, second = 0;; ++size) {
+    const std::uint64_t key = std::min(one.keys[first], other.keys[second]);
+    if (key == kPastAll) break;
+    const std::uint64_t in_one = one.keys[first] <= other.keys[second];
+    const std::uint64_t in_other = other.keys[second] <= one.keys[first];
+    both.keys[size] = key;
+    both.rows[size] = one.rows[first] * in_one + other.rows[second] * in_other;
+    if (is_weighted && in_one != 0) both.weights[size] += one.weights[first];
+    if (is_weighted && in_other != 0) both.weights[size] += other.weights[second];
+    first += in_one;
+    second += in_other;
+  }
+  resize(both, size, is_weighted);
   return both;
 }
 
 template <typename Item, typename Count>
 void add_items(KeyCounts& counts, std::span<Item> items, Count count) {
-  std::vector<Item> spare(items.size());
+  const auto spare = std::make_unique_for_overwrite<Item[]>(items.size());
   while (!items.empty()) {
     // The first few show how many bits the rest can leave unsorted.
     const std::size_t size = std::min(items.size(), counts.dropped == 0 ? 2 * kMostScores : ~0UL);
@@ -100,8 +125,8 @@ void add_items(KeyCounts& counts, std::span<Item> items, Count count) {
       key_in(item) = coarser(key_in(item), counts.of_pairs, counts.dropped);
     }
     KeyCounts more{counts.of_pairs, counts.dropped};
-    count(more, sorted(items.first(size), std::span(spare).first(size)));
-    counts.absorb(more);
+    count(more, sorted(items.first(size), std::span(spare.get(), size)));
+    counts.absorb(std::move(more));
     items = items.subspan(size);
   }
 }
@@ -115,16 +140,19 @@ std::uint64_t pair_key(std::uint64_t before, std::uint64_t after) {
 void KeyCounts::add(std::span<std::uint64_t> more) {
   add_items(*this, more, [](KeyCounts& own, std::span<std::uint64_t> all) {
     // Where each run of equal keys ends, found without a branch.
-    std::vector<std::uint32_t> ends(all.size());
+    const auto ends = std::make_unique_for_overwrite<std::uint32_t[]>(all.size());
     std::size_t last = 0;
+    std::uint64_t previous = all[0];
     for (std::uint32_t at = 0; at < all.size(); ++at) {
-      last += all[at] != all[last];
-      all[last] = all[at];
+      last += all[at] != previous;
+      all[last] = previous = all[at];
       ends[last] = at + 1;
     }
+    own.keys.reserve(last + 2);
+    own.rows.reserve(last + 2);
     own.keys.assign(all.data(), all.data() + last + 1);
     own.rows.resize(last + 1);
-    std::adjacent_difference(ends.data(), ends.data() + last + 1, own.rows.begin());
+    std::adjacent_difference(ends.get(), ends.get() + last + 1, own.rows.begin());
   });
 }
 
@@ -144,9 +172,11 @@ void KeyCounts::add(std::span<KeyedRow> more, const Rows& batch) {
   });
 }
 
-void KeyCounts::absorb(const KeyCounts& other) {
+void KeyCounts::absorb(KeyCounts other) {
   if (other.keys.empty()) return;
-  *this = merged(*this, other, std::max(dropped, other.dropped));
+  coarsen(*this, std::max(dropped, other.dropped));
+  coarsen(other, dropped);
+  *this = keys.empty() ? std::move(other) : merged(std::move(*this), std::move(other));
   const std::size_t most = of_pairs ? kMostPairs : kMostScores;
   const auto are_too_many = [&](int more) {
     std::size_t size = 1;
@@ -156,13 +186,12 @@ void KeyCounts::absorb(const KeyCounts& other) {
     return size > most;
   };
   if (keys.size() > most) {
-    // With 7 bits of each of two scores left, or 16 of one, there cannot be too many.
-    const auto choices = std::views::iota(1, (of_pairs ? 26 : 49) - dropped);
-    *this = merged(*this, {}, dropped + *std::ranges::partition_point(choices, are_too_many));
+    // One bit is mostly enough. With 7 bits of each of two scores left, or 16 of one, there cannot
+    // be too many.
+    const auto choices = std::views::iota(1, are_too_many(1) ? (of_pairs ? 26 : 49) - dropped : 1);
+    coarsen(*this, dropped + *std::ranges::partition_point(choices, are_too_many));
   }
-  keys.shrink_to_fit();
-  rows.shrink_to_fit();
-  weights.shrink_to_fit();
+  if (keys.capacity() > 2 * most) *this = KeyCounts(*this);
 }
 
 std::pair<std::uint64_t, std::uint64_t> KeyCounts::keys_within(std::size_t at,

@@ -46,7 +46,7 @@ struct KeyCounts {
   // Both use up their keys. The first is for rows with no count and no weight.
   void add(std::span<std::uint64_t> more);
   void add(std::span<KeyedRow> more, const Rows& batch);
-  void absorb(const KeyCounts& other);
+  void absorb(KeyCounts other);
 
   Cell cell(std::size_t at) const {
     const auto count = static_cast<double>(rows[at]);

@@ -56,7 +56,7 @@ void ScoreCounts::require_room() const {
   constexpr std::size_t kMostBytes = 4UL << 30;
   std::size_t bytes = 0;
   for (const ByTruth& line : lines_) {
-    for (const KeyCounts& own : line) bytes += 16 * own.keys.size() + 64 * own.weights.size();
+    for (const KeyCounts& own : line) bytes += 32 * own.keys.size() + 128 * own.weights.size();
   }
   require(bytes <= kMostBytes, "The scores of so many groups and models take over 4 GB. ",
           kFewerAtOnce);
@@ -97,8 +97,9 @@ ScoreCounts::ByTruth ScoreCounts::scores(std::span<const std::size_t> groups,
   // In halves, so that many small groups do not each pass over all the keys.
   if (groups.size() > 1) {
     all = scores(groups.first(groups.size() / 2), model);
-    const ByTruth rest = scores(groups.subspan(groups.size() / 2), model);
-    for (std::size_t truth = 0; truth <= kUnknown; ++truth) all[truth].absorb(rest[truth]);
+    ByTruth rest = scores(groups.subspan(groups.size() / 2), model);
+    for (std::size_t truth = 0; truth <= kUnknown; ++truth)
+      all[truth].absorb(std::move(rest[truth]));
   } else if (!groups.empty() && groups[0] * lines_per_group() < lines_.size()) {
     all = lines_[groups[0] * lines_per_group() + model];
   }
