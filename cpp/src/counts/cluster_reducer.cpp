@@ -1,6 +1,7 @@
 #include "counts/cluster_reducer.hpp"
 
 #include "counts/cluster_gatherer.hpp"
+#include "counts/cluster_scores.hpp"
 #include "data/ids.hpp"
 
 namespace stillfair {
@@ -62,11 +63,16 @@ class EachCluster : public Reducer {
  public:
   EachCluster(std::unique_ptr<Reducer> each_row, const Inputs& inputs,
               std::shared_ptr<ClusterNumbers> numbers)
-      : each_row_(std::move(each_row)), numbers_(std::move(numbers)), threads_(inputs.threads) {}
+      : each_row_(std::move(each_row)),
+        numbers_(std::move(numbers)),
+        threads_(inputs.threads),
+        reads_(inputs.reads) {}
 
   void add(const Batch& batch, const Rows& rows, Tally& tally) override {
     each_row_->add(batch, rows, tally);
-    gatherer_.add(rows, numbers_->read(batch, rows, turns_++));
+    const std::span<const std::uint32_t> cluster = numbers_->read(batch, rows, turns_++);
+    gatherer_.add(rows, cluster);
+    if (reads_ == Reads::scores) tally.summaries.edit<ClusterScores>().add(rows, cluster);
   }
 
   void finish(Tally& tally) override {
@@ -79,6 +85,7 @@ class EachCluster : public Reducer {
   std::unique_ptr<Reducer> each_row_;
   std::shared_ptr<ClusterNumbers> numbers_;
   unsigned threads_;
+  Reads reads_;
   std::size_t turns_ = 0;
   ClusterGatherer gatherer_;
 };

@@ -115,6 +115,42 @@ KeyCounts merged(KeyCounts one, KeyCounts other) {
   return both;
 }
 
+// Keys that lie close together are counted in place, and others are sorted. Neither loop branches.
+void count_plain(KeyCounts& counts, std::span<std::uint64_t> keys, std::span<std::uint64_t> spare) {
+  std::uint64_t lowest = keys[0];
+  std::uint64_t highest = keys[0];
+  for (const std::uint64_t key : keys) {
+    lowest = std::min(lowest, key);
+    highest = std::max(highest, key);
+  }
+  const bool are_close = highest - lowest < 4 * keys.size();
+  std::vector<std::uint32_t> rows(are_close ? highest - lowest + 1 : keys.size());
+  std::size_t size = 0;
+  if (are_close) {
+    for (const std::uint64_t key : keys) ++rows[key - lowest];
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      const std::uint32_t own = rows[at];
+      keys[size] = lowest + at;
+      rows[size] = own;
+      size += own != 0;
+    }
+  } else {
+    keys = sorted(keys, spare);
+    std::uint64_t previous = ~keys[0];
+    for (std::uint32_t at = 0; at < keys.size(); ++at) {
+      size += keys[at] != previous;
+      keys[size - 1] = previous = keys[at];
+      rows[size - 1] = at + 1;
+    }
+    std::adjacent_difference(rows.data(), rows.data() + size, rows.data());
+  }
+  // With room for the key that merged() adds.
+  counts.keys.reserve(size + 1);
+  counts.rows.reserve(size + 1);
+  counts.keys.assign(keys.data(), keys.data() + size);
+  counts.rows.assign(rows.data(), rows.data() + size);
+}
+
 template <typename Item, typename Count>
 void add_items(KeyCounts& counts, std::span<Item> items, Count count) {
   const auto spare = std::make_unique_for_overwrite<Item[]>(items.size());
@@ -125,7 +161,7 @@ void add_items(KeyCounts& counts, std::span<Item> items, Count count) {
       key_in(item) = coarser(key_in(item), counts.of_pairs, counts.dropped);
     }
     KeyCounts more{counts.of_pairs, counts.dropped};
-    count(more, sorted(items.first(size), std::span(spare.get(), size)));
+    count(more, items.first(size), std::span(spare.get(), size));
     counts.absorb(std::move(more));
     items = items.subspan(size);
   }
@@ -137,28 +173,11 @@ std::uint64_t pair_key(std::uint64_t before, std::uint64_t after) {
   return to_every_other_bit(before >> 32) | to_every_other_bit(after >> 32) << 1;
 }
 
-void KeyCounts::add(std::span<std::uint64_t> more) {
-  add_items(*this, more, [](KeyCounts& own, std::span<std::uint64_t> all) {
-    // Where each run of equal keys ends, found without a branch.
-    const auto ends = std::make_unique_for_overwrite<std::uint32_t[]>(all.size());
-    std::size_t last = 0;
-    std::uint64_t previous = all[0];
-    for (std::uint32_t at = 0; at < all.size(); ++at) {
-      last += all[at] != previous;
-      all[last] = previous = all[at];
-      ends[last] = at + 1;
-    }
-    own.keys.reserve(last + 2);
-    own.rows.reserve(last + 2);
-    own.keys.assign(all.data(), all.data() + last + 1);
-    own.rows.resize(last + 1);
-    std::adjacent_difference(ends.get(), ends.get() + last + 1, own.rows.begin());
-  });
-}
+void KeyCounts::add(std::span<std::uint64_t> more) { add_items(*this, more, count_plain); }
 
 void KeyCounts::add(std::span<KeyedRow> more, const Rows& batch) {
-  add_items(*this, more, [&](KeyCounts& own, std::span<KeyedRow> all) {
-    for (const auto [key, row] : all) {
+  add_items(*this, more, [&](KeyCounts& own, std::span<KeyedRow> all, std::span<KeyedRow> spare) {
+    for (const auto [key, row] : sorted(all, spare)) {
       if (own.keys.empty() || own.keys.back() != key) {
         own.keys.push_back(key);
         own.rows.push_back(0);

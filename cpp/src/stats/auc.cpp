@@ -3,73 +3,11 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
-#include "stats/bounds/weighted_values.hpp"
-#include "stats/placements.hpp"
+#include "stats/over_clusters.hpp"
+#include "stats/placement_errors.hpp"
 
 namespace stillfair {
 namespace {
-
-std::pair<double, double> auc_range(Weights weights) {
-  return {std::min(0.0, weights.before) + std::min(0.0, weights.after),
-          std::max(0.0, weights.before) + std::max(0.0, weights.after)};
-}
-
-// How one truth's placements spread about their mean. The pseudo-row is at an end of their range.
-// Close ones are kept as two values with their mean and variance. That grows by all that coarse
-// pairs of scores could hide, and the rows count as no more than those whose truth is known.
-Term spread_of(const Placements& placements, std::span<const RankedRows> rows, std::size_t truth,
-               Weights weights, double known) {
-  constexpr int kSteps = 256;
-  struct Step {
-    Cell cell;
-    double sum = 0;
-    double squares = 0;
-  };
-  const auto [lowest, highest] = auc_range(weights);
-  const double total = placements.total(truth);
-  const double steps_per_unit = kSteps / (highest - lowest);
-  std::vector<Step> steps(kSteps);
-  double hidden = 0;
-  for (const RankedRows& each : rows) {
-    const Cell cell = each.cell.times(placements.share(each, truth));
-    if (cell.weight == 0) continue;
-    const auto [z, reach] = placements.placement(each, truth);
-    Step& step = steps[std::clamp(static_cast<int>((z - lowest) * steps_per_unit), 0, kSteps - 1)];
-    step = {step.cell + cell, step.sum + cell.weight * z, step.squares + cell.weight * z * z};
-    hidden += cell.weight * reach * reach;
-  }
-  std::erase_if(steps, [](const Step& step) { return step.cell.weight == 0; });
-  double mean = 0;
-  double variance = 0;
-  for (const Step& step : steps) {
-    mean += step.sum / total;
-    variance += step.squares / total;
-  }
-  hidden /= total;
-  const double more = hidden + 2 * std::sqrt(hidden * std::max(0.0, variance - mean * mean));
-
-  WeightedValues values{{lowest - mean, {}}, {highest - mean, {}}};
-  for (const auto& [cell, sum, squares] : steps) {
-    const double centre = sum / cell.weight;
-    const double apart = std::sqrt(std::max(0.0, squares / cell.weight - centre * centre) + more);
-    for (const double z : {centre - apart, centre + apart}) {
-      values[z - mean] += cell.times(known / total / 2);
-    }
-  }
-  return weighted_term(values);
-}
-
-// A loading lies under `value` but for the sampling error of these terms, whose means are 0.
-struct AucSide {
-  double value = 0;
-  std::vector<Term> terms;
-
-  AucSide times(double factor) const {
-    AucSide scaled{value * factor};
-    for (const Term& term : terms) scaled.terms.push_back(term.scaled(factor));
-    return scaled;
-  }
-};
 
 struct AucFit {
   Estimator::Figure figure;
@@ -79,11 +17,11 @@ struct AucFit {
   std::array<AucSide, 2> sides;
 };
 
-// DeLong's two terms for each group, each with a pseudo-row. Their coverage is checked numerically.
+// The coverage of its bounds is checked numerically, not proved.
 class Auc final : public Estimator {
  public:
-  Auc(const ScoreCounts& counts, std::optional<std::size_t> update)
-      : counts_(counts), update_(update) {}
+  Auc(const ScoreCounts& counts, const ClusterScores* clusters, std::optional<std::size_t> update)
+      : counts_(counts), clusters_(clusters), update_(update) {}
 
   Figure figure(const Loading& loading) const override {
     const auto [lowest, highest] = auc_range({loading.before, loading.after});
@@ -91,7 +29,7 @@ class Auc final : public Estimator {
     for (const Weights one : {Weights{1, 0}, Weights{0, 1}}) {
       const double weight = one.before * loading.before + one.after * loading.after;
       if (weight == 0) continue;
-      const Figure& own = fit(loading.groups, one).figure;
+      const Figure own = fit(loading.groups, one)->figure;
       sum.estimate += weight * own.estimate;
       sum.has_unknowns |= own.has_unknowns;
       sum.is_guess |= own.is_guess;
@@ -106,23 +44,27 @@ class Auc final : public Estimator {
                                       : Weights{loading.before + loading.after, 0};
       const double factor = weights.after != 0 ? weights.after : weights.before;
       if (factor == 0) continue;
-      const AucFit& own = fit(loading.groups, {weights.before / factor, weights.after / factor});
+      const auto own = fit(loading.groups, {weights.before / factor, weights.after / factor});
       // A lenient bound takes the unknown values that would suit the other side.
       const bool is_turned = (factor < 0) != bound.is_lenient();
-      const AucSide side = own.sides[is_turned].times(is_turned ? -factor : factor);
-      sum.value += side.value;
-      sum.terms.insert(sum.terms.end(), side.terms.begin(), side.terms.end());
+      sum.add(own->sides[is_turned], is_turned ? -factor : factor);
     }
-    return sum.value + bound.upper(sum.terms, error);
+    if (clusters_ == nullptr) return sum.value + bound.upper(sum.terms, error);
+    return sum.value +
+           upper_of_worths(sum.lowest, sum.highest, bound, error, [&](const auto& visit) {
+             for (const auto& each : sum.worths) visit(each.second, 1);
+           });
   }
 
-  // A bound asks for the same few again and again.
-  const AucFit& fit(const std::vector<std::size_t>& groups, Weights weights) const {
+  // Bounds ask again and again for each model's AUC, and for their difference.
+  std::shared_ptr<const AucFit> fit(const std::vector<std::size_t>& groups, Weights weights) const {
     const Loading key = update_ ? Loading{groups, weights.before, weights.after}
                                 : Loading{groups, weights.before + weights.after, 0};
+    if (key.before != std::round(key.before)) return std::make_shared<AucFit>(fit_of(key));
     const std::scoped_lock lock(mutex_);
-    const auto found = fits_.find(key);
-    return (found != fits_.end() ? found : fits_.emplace(key, fit_of(key)).first)->second;
+    std::shared_ptr<const AucFit>& kept = fits_[key];
+    if (!kept) kept = std::make_shared<AucFit>(fit_of(key));
+    return kept;
   }
 
  private:
@@ -131,12 +73,13 @@ class Auc final : public Estimator {
     check_interrupt();
     const Weights weights{loading.before, loading.after};
     const std::array factors{loading.before, loading.after};
-    std::array<ScoreOrder, 2> orders;
+    const std::array<std::size_t, 2> models{0, update_ ? *update_ + 1 : 0};
+    ScoreOrders orders;
     ScoreCounts::ByTruth counts;
     AucFit fit;
     for (const std::size_t model : {0, 1}) {
       if (factors[model] == 0) continue;
-      counts = counts_.scores(loading.groups, model * (update_.value_or(0) + 1));
+      counts = counts_.scores(loading.groups, models[model]);
       const ScoreOrder& own = orders[model] = ScoreOrder(counts);
       const auto [negatives, positives, unknown] = own.totals;
       const auto [auc, guessed] = own.estimate();
@@ -148,57 +91,35 @@ class Auc final : public Estimator {
       fit.coarseness += std::abs(factors[model]) * own.unordered / 2 /
                         ((negatives + unknown) * (positives + unknown));
     }
-    if (factors[0] != 0 && factors[1] != 0) counts = counts_.pairs(loading.groups, *update_);
-    const std::vector<RankedRows> rows = ranked(counts, orders);
-    const std::array<double, 3>& known = orders[factors[0] == 0].totals;
-    const auto side = [&](Weights own) {
-      if (!(known[0] * known[1] > 0)) return AucSide{auc_range(own).second};
-      const Placements placements(orders, rows, own);
-      return AucSide{placements.highest(),
-                     {spread_of(placements, rows, 0, own, known[0]),
-                      spread_of(placements, rows, 1, own, known[1])}};
-    };
-    fit.sides[0] = side(weights);
-    fit.sides[1] = fit.figure.has_unknowns ? side(weights.times(-1)) : fit.sides[0].times(-1);
-    if (!fit.figure.has_unknowns) fit.sides[1].value += 2 * fit.coarseness;
+    if (factors[0] != 0 && factors[1] != 0) counts = counts_.pairs(loading.groups, models[1] - 1);
+    const bool by_cluster = clusters_ != nullptr;
+    const std::vector<RankedRows> rows =
+        by_cluster ? ranked(*clusters_, loading.groups, models, orders) : ranked(counts, orders);
+    fit.sides[0] = AucSide::of(orders, rows, weights, by_cluster);
+    if (fit.figure.has_unknowns) {
+      fit.sides[1] = AucSide::of(orders, rows, weights.times(-1), by_cluster);
+    } else {
+      fit.sides[1].value = 2 * fit.coarseness;
+      fit.sides[1].add(fit.sides[0], -1);
+    }
     return fit;
   }
 
-  static std::vector<RankedRows> ranked(const ScoreCounts::ByTruth& counts,
-                                        const std::array<ScoreOrder, 2>& orders) {
-    const ScoreOrder& only = orders[orders[0].keys.empty()];
-    std::vector<RankedRows> rows;
-    rows.reserve(counts[0].keys.size() + counts[1].keys.size() + counts[2].keys.size());
-    for (std::uint8_t truth = 0; truth <= kUnknown; ++truth) {
-      const KeyCounts& own = counts[truth];
-      for (std::uint32_t at = 0, bin = 0; at < own.keys.size(); ++at) {
-        RankedRows& each = rows.emplace_back(RankedRows{.truth = truth, .cell = own.cell(at)});
-        if (!own.of_pairs) {
-          while (only.keys[bin] < coarse_key(own.keys[at], only.dropped - own.dropped)) ++bin;
-          each.bins = {{{bin, bin}, {bin, bin}}};
-          continue;
-        }
-        for (const std::size_t model : {0, 1}) {
-          const auto [lowest, highest] = own.keys_within(at, model);
-          each.bins[model] = orders[model].bins_of(lowest, highest);
-        }
-      }
-    }
-    return rows;
-  }
-
   const ScoreCounts& counts_;
+  // Null for independent rows.
+  const ClusterScores* clusters_;
   std::optional<std::size_t> update_;
   mutable std::mutex mutex_;
-  mutable std::map<Loading, AucFit> fits_;
+  mutable std::map<Loading, std::shared_ptr<const AucFit>> fits_;
 };
 
 std::shared_ptr<const Auc> auc_of(const Tally& tally, std::optional<std::size_t> update) {
   static const ScoreCounts none;
   const auto* found = tally.summaries.find<ScoreCounts>();
   const ScoreCounts& counts = found != nullptr ? *found : none;
-  return std::static_pointer_cast<const Auc>(
-      counts.kept(update ? *update + 1 : 0, [&] { return std::make_shared<Auc>(counts, update); }));
+  return std::static_pointer_cast<const Auc>(counts.kept(update ? *update + 1 : 0, [&] {
+    return std::make_shared<Auc>(counts, tally.summaries.find<ClusterScores>(), update);
+  }));
 }
 
 }  // namespace
@@ -234,7 +155,7 @@ Texts auc_notes(const Counts& counts) {
                                               ? std::nullopt
                                               : std::optional(std::max<std::size_t>(model, 1) - 1));
     for (std::size_t group = 0; group < counts.groups.size(); ++group) {
-      const double out = auc->fit({group}, model == 0 ? Weights{1, 0} : Weights{0, 1}).coarseness;
+      const double out = auc->fit({group}, model == 0 ? Weights{1, 0} : Weights{0, 1})->coarseness;
       if (!(out > kMostCoarse)) continue;
       return {note("Many scores of ", quote(counts.names[model]), " lie too close together to be ",
                    "told apart, so the AUC of ", quote(counts.groups[group].name()),

@@ -12,7 +12,9 @@ std::shared_ptr<const Estimator> estimator_for(const Tally& tally, const Propert
   if (property.in_sd) {
     return standardised(estimator_for(tally, property.in_own_units(), update), tally, property);
   }
-  if (is_clustered(tally)) return over_clusters(tally, property, update);
+  // AUC follows clusters by itself.
+  if (is_clustered(tally) && property.reads != Reads::scores)
+    return over_clusters(tally, property, update);
   if (const auto* sample = tally.summaries.find<GroupSample>()) {
     return inferred_rate(sample->by_update[update.value_or(0)], property, update.has_value());
   }

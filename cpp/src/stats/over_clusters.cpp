@@ -100,24 +100,11 @@ class OverClusters : public Estimator {
   }
 
  private:
-  // The pseudo-unit is the largest cluster, with all its rows where they add most.
   double bounded(const Linearised& sum, const Bound& bound, double error) const {
-    check_interrupt();
-    const double heaviest = bound.max_cluster() * (tally_.weighted() ? bound.max_weight() : 1);
-    const double lowest = heaviest * sum.lowest;
-    const double highest = heaviest * sum.highest;
-    if (lowest == highest) return sum.constant;
-    // Rounding must not put a value just beside an end of the range.
-    const double edge = 1e-12 * (highest - lowest);
-    OctaveBins bins;
-    tally_.summaries.find<Clusters>()->each_worth(update_, sum.groups,
-                                                  [&](double worth, std::uint32_t clusters) {
-                                                    bins.add(worth > highest - edge  ? highest
-                                                             : worth < lowest + edge ? lowest
-                                                                                     : worth,
-                                                             clusters);
-                                                  });
-    return sum.constant + bound.unweighted().upper(bins.term(lowest, highest), error);
+    return sum.constant +
+           upper_of_worths(sum.lowest, sum.highest, bound, error, [&](const auto& visit) {
+             tally_.summaries.find<Clusters>()->each_worth(update_, sum.groups, visit);
+           });
   }
 
   const Tally& tally_;
@@ -127,6 +114,23 @@ class OverClusters : public Estimator {
 };
 
 }  // namespace
+
+// The pseudo-unit is the largest cluster, with all its rows where they add most.
+double upper_of_worths(double lowest, double highest, const Bound& bound, double error,
+                       const std::function<void(const WorthVisit&)>& each_worth) {
+  check_interrupt();
+  const double heaviest = bound.max_cluster() * (bound.max_weight() > 0 ? bound.max_weight() : 1);
+  lowest *= heaviest;
+  highest *= heaviest;
+  if (lowest == highest) return 0;
+  // Rounding must not put a value just beside an end of the range.
+  const double edge = 1e-12 * (highest - lowest);
+  OctaveBins bins;
+  each_worth([&](double worth, std::uint32_t clusters) {
+    bins.add(worth > highest - edge ? highest : worth < lowest + edge ? lowest : worth, clusters);
+  });
+  return bound.unweighted().upper(bins.term(lowest, highest), error);
+}
 
 bool is_clustered(const Tally& tally) { return tally.summaries.find<Clusters>() != nullptr; }
 

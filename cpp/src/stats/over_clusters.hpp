@@ -15,6 +15,12 @@ void require_max_cluster(const Tally& tally, bool is_stated);
 std::shared_ptr<const Estimator> over_clusters(const Tally& tally, const Property& property,
                                                std::optional<std::size_t> update);
 
+// An upper bound on the sum of the clusters' worths, which `each_worth` visits with how many have
+// each. A row of weight 1 is worth from `lowest` to `highest`.
+using WorthVisit = std::function<void(double worth, std::uint32_t clusters)>;
+double upper_of_worths(double lowest, double highest, const Bound& bound, double error,
+                       const std::function<void(const WorthVisit&)>& each_worth);
+
 // The share of these groups' rows that would, if independent, give the audited model's measure as
 // precisely. At most 1. Where the measure never varies, a cluster's rows count as copies of one.
 double effective_share(const Tally& tally, const Property& property,

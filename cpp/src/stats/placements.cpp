@@ -87,8 +87,7 @@ std::pair<double, double> ScoreOrder::estimate() const {
   return {std::min(ordered / (below[0] * below[1]), 1.0), guessed};
 }
 
-Placements::Placements(const std::array<ScoreOrder, 2>& orders, std::span<const RankedRows> rows,
-                       Weights weights)
+Placements::Placements(const ScoreOrders& orders, std::span<const RankedRows> rows, Weights weights)
     : orders_(orders), weights_{weights.before, weights.after}, least_pull_(kInfinity) {
   fill_in_truths(rows);
   for (const std::size_t model : {0, 1}) {

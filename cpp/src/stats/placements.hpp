@@ -32,10 +32,14 @@ struct ScoreOrder {
   std::pair<double, double> estimate() const;
 };
 
+// The audited model's, and an update's.
+using ScoreOrders = std::array<ScoreOrder, 2>;
+
 // Rows of one truth, with the first and last bin that they could be in under each model.
 struct RankedRows {
   std::array<std::array<std::uint32_t, 2>, 2> bins{};
   std::uint8_t truth = 0;
+  std::uint32_t cluster = 0;
   Cell cell;
 };
 
@@ -43,8 +47,7 @@ struct RankedRows {
 // orders, of which only those with a weight are read. They must have rows of both known truths.
 class Placements {
  public:
-  Placements(const std::array<ScoreOrder, 2>& orders, std::span<const RankedRows> rows,
-             Weights weights);
+  Placements(const ScoreOrders& orders, std::span<const RankedRows> rows, Weights weights);
 
   double highest() const { return highest_; }
   // Of the negatives or the positives, once all are filled in.
@@ -59,7 +62,7 @@ class Placements {
   void fill_in_truths(std::span<const RankedRows> rows);
   void place(std::span<const RankedRows> rows, std::size_t model);
 
-  const std::array<ScoreOrder, 2>& orders_;
+  const ScoreOrders& orders_;
   std::array<double, 2> weights_;
   double highest_ = 0;
   std::array<double, 2> totals_{};
