@@ -1,6 +1,6 @@
 """Coverage, wrong passes and wrong fails of AUC, F1 and balanced accuracy, by simulation.
 
-Usage: auc_error_rates.py [auc] [decisions]. A check's true change is exactly its tolerance.
+Usage: auc_error_rates.py [auc] [designs] [decisions]. A check's true change is its tolerance.
 """
 
 import sys
@@ -55,6 +55,21 @@ def coverage(positives: int, negatives: int, auc: float) -> None:
         f"{positives} positives, {negatives} negatives, AUC {auc}: missed {missed[0]:.1%}, DeLong "
         f"{missed[1]:.1%}; {widths[0] / widths[1]:.2f} times as wide"
     )
+
+
+def designed(title: str, clusters: int, most_rows: int, **options: Any) -> None:
+    """A cluster's rows share a truth, a group and half the variance of their scores."""
+    missed = 0
+    for _ in range(TRIALS // 2):
+        cluster = np.repeat(np.arange(clusters), random.integers(1, most_rows + 1, clusters))
+        y = (random.random(clusters) < 0.3)[cluster]
+        noise = random.normal(size=clusters)[cluster] + random.normal(size=len(y))
+        old = noise / 2**0.5 + y * 2**0.5 * norm.ppf(0.8)
+        columns = {"y": y, "old": old, "group": cluster % 2, "cluster": cluster}
+        rows = pd.DataFrame(columns).assign(weight=random.choice([1, 1, 1, 10], len(y)))
+        groups = stillfair.audit(rows, **COLUMNS, metric="auc", **options).metrics["auc"].groups
+        missed += sum(not group.low <= 0.8 <= group.high for group in groups)
+    print(f"AUC 0.8, {title}: missed {missed / TRIALS:.1%}")
 
 
 def verdicts(title: str, draw: Callable[[], pd.DataFrame], **options: Any) -> None:
@@ -117,7 +132,7 @@ def decisions(metric: str, rows: int, prevalence: float, labelled: float = 1) ->
 
 
 if __name__ == "__main__":
-    asked = sys.argv[1:] or ["auc", "decisions"]
+    asked = sys.argv[1:] or ["auc", "designs", "decisions"]
     if "auc" in asked:
         for case in [(10, 500, 0.95), (30, 30, 0.99), (60, 3000, 0.86)]:
             coverage(*case)
@@ -125,6 +140,11 @@ if __name__ == "__main__":
             coverage(1000, 1000, auc)
         for case in [(20, 200, 0.8), (100, 3000, 0.98), (2000, 2000, 0.8)]:
             auc_check(*case)
+    if "designs" in asked:
+        designed("600 clusters of 1 to 20 rows, taken as independent", 600, 20)
+        designed("the same as clusters", 600, 20, cluster="cluster")
+        designed("100 such clusters", 100, 20, cluster="cluster")
+        designed("2,000 rows with weights of 1 or 10", 2000, 1, weight="weight")
     for metric in ["f1", "balanced_accuracy"] * ("decisions" in asked):
         for rows, prevalence, labelled in [(30, 0.3, 1), (2000, 0.02, 1), (20_000, 0.3, 1)]:
             decisions(metric, rows, prevalence, labelled)

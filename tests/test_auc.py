@@ -228,3 +228,34 @@ def test_a_group_with_one_outcome_is_refused_unless_it_is_left_out():
 def test_what_it_cannot_follow_is_refused(options, said):
     with pytest.raises(stillfair.InputError, match=said):
         groups_of(drawn(100), **options)
+
+
+def test_copies_within_a_cluster_add_nothing():
+    rows = drawn(4000, noise=0.3).assign(person=np.arange(4000))
+    copies = pd.concat([rows] * 5, ignore_index=True)
+    alone, copied = shift_of(rows), shift_of(copies, cluster="person", max_cluster=5)
+    assert copied.estimate == pytest.approx(alone.estimate)
+    assert copied.high - copied.low == pytest.approx(alone.high - alone.low, rel=0.25)
+    shuffled = copies.sample(frac=1, random_state=0)
+    assert shift_of(shuffled, cluster="person", max_cluster=5) == copied
+    alone, copied = groups_of(rows)[0], groups_of(copies, cluster="person")[0]
+    assert (copied.low, copied.high) == pytest.approx((alone.low, alone.high), abs=0.001)
+
+
+def test_a_cluster_in_both_groups_cancels_in_their_gap():
+    rows = drawn(2000).assign(template=np.arange(2000))
+    twins = pd.concat([rows.assign(group=0), rows.assign(group=1)], ignore_index=True)
+    apart, paired = (
+        stillfair.audit(twins, **AUC, **options).metrics["auc"].gap.high
+        for options in ({}, {"cluster": "template"})
+    )
+    assert paired < apart / 3
+
+
+def test_missing_truth_and_weights_go_with_clusters():
+    rows = drawn(4000).assign(person=np.arange(4000))
+    rows.loc[::50, "truth"] = np.nan
+    alone, clustered = (
+        groups_of(rows, weight="amount", **options)[0] for options in ({}, {"cluster": "person"})
+    )
+    assert (clustered.low, clustered.high) == pytest.approx((alone.low, alone.high), abs=0.004)

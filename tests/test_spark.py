@@ -235,3 +235,12 @@ def test_means_are_the_same_on_any_partitions(table, rows):
     ]
     found = stillfair.check(table.repartition(12, "purpose"), **given, policy={"test": tests})
     assert found.to_dict() == stillfair.check(rows, **given, policy={"test": tests}).to_dict()
+
+
+def test_auc_is_the_same_over_any_partitions(table, rows):
+    given = CHECK | {"metric": "auc", "threshold": None, "within": None, "update": "debt_ratio"}
+    homes = table.withColumn("household", (table.debt_ratio * 500).cast("int")).repartition(3)
+    local = rows.assign(household=(rows.debt_ratio * 500).astype(int))
+    for more in ({}, {"cluster": "household", "max_cluster": 5000}):
+        found, expected = (stillfair.check(data, **given, **more) for data in (homes, local))
+        assert found.to_dict()["updates"] == expected.to_dict()["updates"]
