@@ -1,7 +1,7 @@
 """Coverage, widths and wrong verdicts for means, beside the t interval; and what pairing saves.
 
-Usage: means_errors.py [coverage] [verdicts] [retrain]. Each trial draws from a fixed population,
-so the truth is known exactly.
+Usage: means_errors.py [coverage] [verdicts] [exposure] [retrain]. Each trial draws from a fixed
+population, so the truth is known exactly.
 """
 
 import sys
@@ -135,6 +135,43 @@ def verdicts() -> None:
         print(line, flush=True)
 
 
+def exposure() -> None:
+    """Lists of eight, two of them from a group that the update moves down."""
+    random = np.random.default_rng(3)
+    minority = np.arange(8) < 2
+    merit = random.normal(size=(PEOPLE // 4, 8)) - 0.3 * minority
+    moved = merit + random.normal(0, 0.2, merit.shape) - 0.2 * minority
+    old, new = (stats.rankdata(-each, axis=1) for each in (merit, moved))
+    gaps = [1 / np.log2(1 + ranks) @ np.where(minority, -1 / 2, 1 / 6) for ranks in (old, new)]
+    gap, change = gaps[0].mean(), gaps[1].mean() - gaps[0].mean()
+    asked: dict[str, Any] = {
+        "group": "group",
+        "decision": "old",
+        "cluster": "list",
+        "metric": "exposure",
+        "threads": 1,
+    }
+    for size in (30, 1000):
+        found = []
+        for some in random.integers(0, len(old), (TRIALS // 2, size)):
+            rows = {"list": np.arange(size).repeat(8), "group": np.tile(minority * 1, size)}
+            rows |= {"old": old[some].ravel(), "new": new[some].ravel()}
+            ours: Any = stillfair.audit(rows, reference="1", **asked).metrics["exposure"].groups[0]
+            low, high = ours.reference_difference.low, ours.reference_difference.high
+            peer = stats.ttest_1samp(gaps[0][some], 0).confidence_interval()
+            verdict = stillfair.check(
+                rows, update="new", epsilon=change, max_cluster=8, **asked
+            ).verdict
+            misses = [not low <= gap <= high, not peer.low <= gap <= peer.high]
+            found.append(
+                [*misses, verdict == "pass", verdict == "fail", (high - low) / np.ptp(peer)]
+            )
+        said = (
+            "misses {:.1%} (t over lists {:.1%}), wrong passes {:.1%}, fails {:.1%}, width {:.2f}"
+        )
+        print(f"The gap in exposure, {size} lists:", said.format(*np.mean(found, axis=0)))
+
+
 def retrain() -> None:
     """The rows at which a real retrain's gap in mean score is shown to move by at most 0.01."""
     people, truth, taught, _ = acs()
@@ -177,6 +214,6 @@ def retrain() -> None:
 
 
 if __name__ == "__main__":
-    for study in (coverage, verdicts, retrain):
+    for study in (coverage, verdicts, exposure, retrain):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
             study()

@@ -378,3 +378,18 @@ def test_the_monitor_of_a_mean_is_quiet_until_a_price_rises(options, tmp_path):
         result = stillfair.monitor(rows, state=given["state"])
     assert result.alarm
     assert "c" in map(str, result.between)
+
+
+def test_an_audit_with_no_tolerance_verifies_and_gates_nothing(tmp_path):
+    rows, record = prices(), tmp_path / "audit.json"
+    stillfair.audit(rows, **PRICES, save=record)
+    assert stillfair.verify(record, rows).verified
+    with pytest.raises(InputError, match="in its own units"):
+        stillfair.check(rows, against=record, update="new")
+
+
+def test_the_rows_that_an_undecided_check_asks_for_are_enough_and_not_far_more():
+    given = PRICES | {"update": "new", "epsilon": 0.25, "range": (0, 300)}
+    needed = stillfair.check(prices(rows=8000), **given).updates[0].rows_needed
+    assert stillfair.check(prices(1, needed), **given).verdict == "pass"
+    assert stillfair.check(prices(1, needed // 5), **given).verdict == "undecided"

@@ -7,15 +7,16 @@
 #include "base/error.hpp"
 #include "base/from_json.hpp"
 #include "base/parallel.hpp"
+#include "kernels/amount_kernels.hpp"
 
 namespace stillfair {
 namespace {
 
 constexpr int kBinBits = 10;
-// A value is cut into two whole numbers of this many bits, which add exactly.
-constexpr int kPartBits = 62;
 // So that the lower part's unit is no finer than an ExactSum's.
-constexpr int kFinestUnit = kPartBits - 128;
+constexpr int kFinestUnit = kernels::kCutBits - 128;
+// With some to spare, which keep the groups' like bins off one cache set.
+constexpr std::size_t kPlaces = (1 << kBinBits) + 16;
 constexpr double kLargestSum = 1e37;
 constexpr int kStoredCoarser = 3;
 
@@ -52,6 +53,42 @@ ExactSum signed_sum(__int128_t whole, int exponent) {
 Tally::Weights weights_of(double rows, double weight = 1) {
   return {ExactSum::of(rows * weight), ExactSum::of(rows * weight * weight)};
 }
+
+// One thread's sums of plain rows, by group.
+struct CutSums {
+  // So many parts add up within 64 bits.
+  static constexpr std::size_t kRows = 1 << 12;
+
+  std::vector<std::uint32_t> rows;
+  std::vector<std::array<__int128_t, 2>> parts;
+  // The rows that could not be cut.
+  std::vector<std::size_t> unusual;
+
+  void add(std::span<const double> values, std::size_t start, std::span<const Code> group,
+           const kernels::CutGrid& grid) {
+    constexpr std::size_t kAtOnce = 512;
+    using Both = std::int64_t __attribute__((vector_size(16)));
+    std::vector<Both> sums(parts.size());
+    std::array<std::int64_t, 2 * kAtOnce> cut;
+    std::array<std::uint32_t, kAtOnce> places;
+    for (; start < values.size(); start += kAtOnce) {
+      const std::size_t size = std::min(kAtOnce, values.size() - start);
+      const bool has_unusual = with_isa([&]<Isa I>() {
+        return kernels::cut_values<I>(&values[start], size, grid, cut.data(), places.data());
+      });
+      for (std::size_t at = 0; at < size; ++at) {
+        const std::size_t own = group[start + at];
+        sums[own] += Both{cut[2 * at], cut[2 * at + 1]};
+        ++rows[own * kPlaces + places[at]];
+      }
+      for (std::size_t at = 0; has_unusual && at < size; ++at) {
+        if (places[at] == 0) unusual.push_back(start + at);
+      }
+    }
+    for (std::size_t at = 0; at < 2 * parts.size(); ++at)
+      parts[at / 2][at % 2] += sums[at / 2][at % 2];
+  }
+};
 
 template <typename Bins>
 void add_bins(Bins& to, const Bins& from, int halvings) {
@@ -162,55 +199,28 @@ void Histograms::add_row(double value, const Rows& rows, std::size_t row) {
 
 void Histograms::add_plain(std::span<const double> values, const Rows& rows, unsigned threads) {
   constexpr std::size_t kBlockRows = 1 << 15;
-  // With some to spare, which keep the groups' like bins off one cache set.
-  constexpr std::size_t kPlaces = (1 << kBinBits) + 16;
-  const int unit = std::max(exponent_above(size_of(seen_)) - kPartBits, kFinestUnit);
-  const double scale = std::ldexp(1, -unit);
-  // A value from this size up has no digit below the lower part.
-  const double least = std::ldexp(1, unit - kPartBits + std::numeric_limits<double>::digits);
-  const int shift = exponent() - unit;
+  const int unit = std::max(exponent_above(size_of(seen_)) - kernels::kCutBits, kFinestUnit);
   const std::int64_t first = static_cast<std::int64_t>(std::floor(seen_.low / step())) - 1;
+  const kernels::CutGrid grid{std::ldexp(1, -unit), exponent() - unit, first};
 
-  struct Scratch {
-    std::vector<std::uint32_t> rows;
-    std::vector<std::array<__int128_t, 2>> parts;
-    std::vector<std::size_t> unusual;
-  };
   const std::size_t blocks = (values.size() + kBlockRows - 1) / kBlockRows;
-  std::vector<Scratch> scratch(worker_count(threads, blocks));
+  std::vector<CutSums> scratch(worker_count(threads, blocks));
   parallel_for(blocks, threads, [&](std::size_t block, unsigned worker) {
-    Scratch& own = scratch[worker];
+    CutSums& own = scratch[worker];
     own.rows.resize(rows.groups * kPlaces);
-    // The spare sums keep two workers off one cache line.
-    own.parts.resize(rows.groups + 2);
-    std::uint32_t* const counts = own.rows.data();
-    auto* const parts = own.parts.data();
+    own.parts.resize(rows.groups);
     const std::size_t stop = std::min(values.size(), (block + 1) * kBlockRows);
-    for (std::size_t row = block * kBlockRows; row < stop; ++row) {
-      const double value = values[row];
-      // Without a branch on 0, which is as common as not among differences.
-      const int is_usual =
-          static_cast<int>(std::abs(value) >= least) | static_cast<int>(value == 0);
-      if (is_usual == 0) [[unlikely]] {
-        own.unusual.push_back(row);
-        continue;
-      }
-      const auto upper = static_cast<std::int64_t>(value * scale);
-      const auto lower = static_cast<std::int64_t>((value * scale - static_cast<double>(upper)) *
-                                                   static_cast<double>(1LL << kPartBits));
-      const std::size_t group = rows.group[row];
-      parts[group][0] += upper;
-      parts[group][1] += lower;
-      ++counts[group * kPlaces + (((upper + (lower >> 63)) >> shift) - first)];
+    for (std::size_t start = block * kBlockRows; start < stop; start += CutSums::kRows) {
+      own.add(values.first(std::min(stop, start + CutSums::kRows)), start, rows.group, grid);
     }
   });
 
-  for (const Scratch& own : scratch) {
+  for (const CutSums& own : scratch) {
     for (std::size_t group = 0; group * kPlaces < own.rows.size(); ++group) {
       Histogram& to = groups_[group];
       auto near = to.rows.begin();
       double added = 0;
-      for (std::size_t place = 0; place < kPlaces; ++place) {
+      for (std::size_t place = 1; place < kPlaces; ++place) {
         const std::uint32_t count = own.rows[group * kPlaces + place];
         if (count == 0) continue;
         near = to.rows.try_emplace(near, first + static_cast<std::int64_t>(place));
@@ -219,7 +229,7 @@ void Histograms::add_plain(std::span<const double> values, const Rows& rows, uns
       }
       to.known += weights_of(added);
       to.sum += signed_sum(own.parts[group][0], unit);
-      to.sum += signed_sum(own.parts[group][1], unit - kPartBits);
+      to.sum += signed_sum(own.parts[group][1], unit - kernels::kCutBits);
     }
     for (const std::size_t row : own.unusual) add_row(values[row], rows, row);
   }

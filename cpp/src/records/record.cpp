@@ -11,7 +11,9 @@ namespace {
 
 void validate_policy(const Spec& policy) {
   require_valid(!policy.metrics.empty() && !policy.shown_metrics.empty(), "metrics");
-  require_valid(policy.rule && policy.epsilon && policy.bound && policy.min_share, "policy");
+  require_valid(policy.rule && policy.bound && policy.min_share, "policy");
+  // An audit of a mean may have none.
+  require_valid(policy.epsilon || !settled({.metrics = policy.metrics}).epsilon, "policy");
   require_valid(policy.delta > 0 && policy.delta <= 0.5, "delta");
   require_valid(!policy.checks || (policy.checks >= 1 && policy.checks <= kMaxChecks), "checks");
   require_valid(std::in_range<std::int64_t>(policy.seed), "seed");

@@ -2,10 +2,48 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
+#include "base/roots.hpp"
+#include "stats/bounds/distributions.hpp"
+#include "stats/means.hpp"
 #include "stats/plan.hpp"
 
 namespace stillfair {
+namespace {
+
+bool is_of_means(const Comparison& comparison) {
+  return with_more_rows(comparison.groups.at(0).estimator, 1) != nullptr;
+}
+
+// Much of a mean's bound is for one unseen row at the end of the range, and that part falls with
+// the rows and not with their root. So the bound itself is found at other sizes, at an error that
+// leaves room for the estimate to stray as well.
+std::optional<double> rows_for_means(std::span<const Comparison> comparisons, double rows,
+                                     const Change& change, const Planning& planning) {
+  const double most = std::log(1e12 / rows);
+  const double estimate = change.over(comparisons, Side::estimate);
+  const double room = std::abs(planning.epsilon - estimate);
+  if (!(room > 0)) return {};
+  const double deviations =
+      normal_upper_quantile(planning.error) + normal_upper_quantile(1 - kPlannedPower);
+  const double error = std::erfc(deviations / std::numbers::sqrt2) / 2;
+  const Side side = estimate < planning.epsilon ? Side::high : Side::low;
+  const auto log_excess = [&](double log_times) {
+    std::vector larger(comparisons.begin(), comparisons.end());
+    for (Comparison& each : larger) {
+      for (Transitions& group : each.groups) {
+        group.estimator = with_more_rows(group.estimator, std::exp(log_times));
+      }
+    }
+    return std::log(
+        std::clamp(std::abs(change.over(larger, side, error) - estimate) / room, 1e-6, 1e6));
+  };
+  const double log_times = find_falling_root(log_excess, 0, 1.5, 0, most, 0.01);
+  return log_times < most ? std::optional(rows * std::exp(log_times)) : std::nullopt;
+}
+
+}  // namespace
 
 void plan_rows(UpdateCheck& result, std::vector<Comparison> comparisons, const Tally& tally,
                const Policy& policy, const CheckOptions& options, double error) {
@@ -25,6 +63,8 @@ void plan_rows(UpdateCheck& result, std::vector<Comparison> comparisons, const T
         std::ranges::all_of(policy.properties, &Property::is_rate)) {
       for (Comparison& each : comparisons) steady_small_groups(each, policy.epsilon);
       rows = rows_to_settle(comparisons, tally.rows(), change, planning, result.at_unlimited_rows);
+    } else if (!result.at_unlimited_rows && std::ranges::all_of(comparisons, is_of_means)) {
+      rows = rows_for_means(comparisons, tally.rows(), change, planning);
     } else {
       // Only counts can be drawn afresh.
       rows = result.at_unlimited_rows

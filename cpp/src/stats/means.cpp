@@ -160,6 +160,10 @@ class Means : public Estimator {
   }
 
   double upper(std::span<const Loading> loadings, const Bound& bound, double error) const override {
+    return bound.upper(terms_of(loadings, bound), error);
+  }
+
+  std::vector<Term> terms_of(std::span<const Loading> loadings, const Bound& bound) const {
     std::vector<Term> terms;
     for (const Loading& given : loadings) {
       Loading own = as_counted(given);
@@ -173,7 +177,7 @@ class Means : public Estimator {
       if (is_new) made->second = term_of(own, bound.is_lenient());
       terms.push_back(made->second.scaled(size));
     }
-    return bound.upper(terms, error);
+    return terms;
   }
 
   Term detached(const Term& given) const {
@@ -239,6 +243,26 @@ class Means : public Estimator {
   mutable std::map<std::pair<Loading, bool>, Term> terms_;
 };
 
+class Enlarged : public Estimator {
+ public:
+  Enlarged(std::shared_ptr<const Means> means, double times)
+      : means_(std::move(means)), times_(times) {}
+
+  Figure figure(const Loading& loading) const override { return means_->figure(loading); }
+  double upper(std::span<const Loading> loadings, const Bound& bound, double error) const override {
+    std::vector<Term> terms;
+    for (const Term& own : means_->terms_of(loadings, bound)) {
+      terms.emplace_back();
+      for (const auto& [z, cell] : own.entries()) terms.back().add(z, cell.times(times_));
+    }
+    return bound.upper(terms, error);
+  }
+
+ private:
+  std::shared_ptr<const Means> means_;
+  double times_;
+};
+
 class Scaled : public Estimator {
  public:
   Scaled(std::shared_ptr<const Estimator> estimator, double unit)
@@ -251,6 +275,10 @@ class Scaled : public Estimator {
   }
   double upper(std::span<const Loading> loadings, const Bound& bound, double error) const override {
     return estimator_->upper(loadings, bound, error) / unit_;
+  }
+  std::shared_ptr<const Estimator> enlarged(double times) const {
+    const auto more = with_more_rows(estimator_, times);
+    return more ? std::make_shared<Scaled>(more, unit_) : nullptr;
   }
 
  private:
@@ -312,6 +340,14 @@ double unit_of(const Tally& tally, const Property& property) {
 std::shared_ptr<const Estimator> standardised(std::shared_ptr<const Estimator> estimator,
                                               const Tally& tally, const Property& property) {
   return std::make_shared<Scaled>(std::move(estimator), unit_of(tally, property));
+}
+
+std::shared_ptr<const Estimator> with_more_rows(const std::shared_ptr<const Estimator>& estimator,
+                                                double times) {
+  if (const auto* scaled = dynamic_cast<const Scaled*>(estimator.get()))
+    return scaled->enlarged(times);
+  const auto means = std::dynamic_pointer_cast<const Means>(estimator);
+  return means ? std::make_shared<Enlarged>(means, times) : nullptr;
 }
 
 double rows_beyond_range(const Tally& tally, std::size_t update) {

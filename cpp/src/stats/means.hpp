@@ -28,6 +28,11 @@ double unit_of(const Tally& tally, const Property& property);
 std::shared_ptr<const Estimator> standardised(std::shared_ptr<const Estimator> estimator,
                                               const Tally& tally, const Property& property);
 
+// As so many times the rows, all like these, would give it. Null unless it is of independent rows'
+// means.
+std::shared_ptr<const Estimator> with_more_rows(const std::shared_ptr<const Estimator>& estimator,
+                                                double times);
+
 // The rows that this update, the audited model or the truth puts outside a range that nobody chose.
 double rows_beyond_range(const Tally& tally, std::size_t update);
 

@@ -72,6 +72,8 @@ def method_section(
         )
         if policy.scale == "ratio":
             facts["Scale"] = "Each gap is a ratio of two rates, and the tolerance is in its units."
+        if policy.scale == "sd":
+            facts["Scale"] = "Gaps and the tolerance are in standard deviations of all the rows."
         if policy.small_groups == "margin":
             facts["Small groups"] = _MARGIN
         assumed += " No model was fitted to, or chosen on, the rows that judge it."

@@ -17,6 +17,10 @@ def _rows(count: int) -> str:
     return "some rows" if is_hidden(count) else counted(count, "row")
 
 
+def _numbers(metric: str) -> str:
+    return "numbers" if metric == "mean" else f"{wording.metric_name(metric)}s"
+
+
 def limits(result: Counted) -> str:
     """To follow the claim of a pass."""
     return f", for numbers limited to {named_range(result.range)}" * (result.range is not None)
@@ -33,8 +37,8 @@ def beyond_range(check: Check, update: UpdateResult) -> str:
 
 def about_numbers(result: Counted) -> list[str]:
     sentences = [
-        f"One standard deviation of the {wording.metric_name(metric)}'s numbers is {unit:,.4g}: "
-        f"that of all these rows under {result.decision}. The bounds take it as fixed."
+        f"One standard deviation is {unit:,.6g}: that of the {_numbers(metric)} "
+        f"of {result.decision} in all these rows. The bounds take it as fixed."
         for metric, unit in result.sd.items()
         if is_shown(unit)
     ]
@@ -48,4 +52,9 @@ def about_numbers(result: Counted) -> list[str]:
         said += f" That limits {wording.joined(cut)}."
     if result.range_was_seen and result.range != (0, 1):
         said += " Nobody chose it: if other rows could lie outside it, give --range."
+    if "squared_error" in result.policy.metrics and result.range != (0, 1):
+        said += (
+            " The bounds allow for an error as large as that whole range. For narrower ones, put "
+            "each row's squared error in a column, and take its mean under a --range of its own."
+        )
     return [*sentences, said]
