@@ -119,6 +119,11 @@ class PythonModel : public LiveModel {
 
   std::string nonlinear_step() const override { return tell<std::string>("nonlinear_step"); }
 
+  Held as_asked(const ModelSource& source) override {
+    const Gil gil;
+    return hold(asked(source));
+  }
+
   std::vector<std::uint8_t> drawn_rows() const override {
     const Gil gil;
     const auto drawn = nb::cast<VectorIn<std::uint8_t>>(held(live_).attr("drawn_rows"));

@@ -1,35 +1,17 @@
 """A repaired model is its library's own, and is the very model that was confirmed."""
 
+import hashlib
 import json
 
 import numpy as np
 import pytest
 
 import stillfair
-from applicants import applicants
 from command_line import run
+from proxied import COLUMNS, FEATURES, FRESH, ROWS, TRAIN, gap
 
 lightgbm = pytest.importorskip("lightgbm")
 xgboost = pytest.importorskip("xgboost")
-
-FEATURES = ["skill", "proxy", "job"]
-COLUMNS = {"group": "group", "decision": "decision", "truth": "truth", "epsilon": 0.06}
-
-
-def rows_of(size, seed):
-    """The truth leans on the proxy, so a model that learns it opens a gap."""
-    rows = applicants(size, seed)
-    noise = np.random.default_rng(seed).normal(size=size)
-    merit = rows["skill"] + 0.8 * (rows["job"] == "pilot") + 0.4 * rows["proxy"].fillna(0)
-    job = rows["job"].mask((rows["group"] == "b") & (rows["job"] == "clerk") & (noise > 0), "aide")
-    return rows.assign(
-        truth=(merit + 0.5 * noise > 0.6).astype(int),
-        decision=(rows["skill"] > 0.1).astype(int),
-        job=job.astype("category"),
-    )
-
-
-TRAIN, ROWS, FRESH = rows_of(4000, 1), rows_of(8000, 2), rows_of(20_000, 3)
 
 
 def fitted(library, labels=TRAIN["truth"], features=FEATURES, **settings):
@@ -39,10 +21,6 @@ def fitted(library, labels=TRAIN["truth"], features=FEATURES, **settings):
         settings |= {"enable_categorical": True, "max_depth": 3}
         model = xgboost.XGBClassifier(n_estimators=25, n_jobs=1, **settings)
     return model.fit(TRAIN[features], labels)
-
-
-def gap(decisions, rows=FRESH):
-    return decisions[rows["group"] == "b"].mean() - decisions[rows["group"] == "a"].mean()
 
 
 def probabilities(library, path, rows):
@@ -165,14 +143,144 @@ def test_searched_rows_enter_the_ledger(tmp_path):
     assert entries[3]["forced"]
 
 
+def ledger_of(record):
+    return json.loads(record.with_suffix(".ledger.json").read_text())["entries"]
+
+
+def test_the_ledger_names_the_saved_file(tmp_path):
+    record, path = tmp_path / "audit.json", tmp_path / "repaired.txt"
+    stillfair.audit(ROWS, save=record, **COLUMNS | {"epsilon": 0.09})
+    stillfair.repair(FRESH[:8000], update=fitted("lightgbm"), against=record, save_model=path)
+    [entered] = ledger_of(record)[0]["updates"]
+    assert entered["model_sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("rule", "loss", "verdicts"),
+    [
+        ("no-wider", 0.04, ["pass", None]),
+        # It passes the rule, but misses the goal.
+        ("no-wider", 0, ["undecided", None]),
+        ("same-gaps", 0.04, [None]),
+    ],
+)
+def test_fairness_against_a_record_enters_no_pass_that_it_did_not_earn(
+    rule, loss, verdicts, tmp_path
+):
+    record, model = tmp_path / "audit.json", fitted("lightgbm")
+    stillfair.audit(ROWS, save=record, rule=rule, **COLUMNS | {"decision": model})
+    result = stillfair.repair(
+        FRESH, decision=model, against=record, prefer="fairness", max_accuracy_loss=loss
+    )
+    assert result.confirmed == (loss > 0)
+    assert result.check.policy.delta == pytest.approx(0.005)
+    assert [each["verdict"] for each in ledger_of(record)] == verdicts
+    assert ("no check against the record" in result.text(width=999)) == (rule == "same-gaps")
+
+
+def test_a_policy_is_kept_in_every_test(tmp_path):
+    def with_band(rows):
+        return rows.assign(band=np.where(rows["job"] == "pilot", "b", "a"))
+
+    rows, fresh, update = with_band(FRESH), with_band(ROWS), fitted("lightgbm")
+    options = {"decision": "decision", "truth": "truth"}
+    policy = {"epsilon": 0.06, "test": [{"group": "group"}, {"group": "band"}]}
+    before = stillfair.check(rows, update=update, policy=policy, **options)
+    assert [test.verdict for test in before.tests] == ["fail", "fail"]
+    stillfair.audit(fresh, policy=policy, save=tmp_path / "audit.json", **options)
+    result = stillfair.repair(rows, update=update, against=tmp_path / "audit.json")
+    assert [test.verdict for test in result.check.tests] == ["pass", "pass"]
+    after = result.model.predict(fresh[FEATURES])
+    for by in (fresh, fresh.assign(group=fresh["band"])):
+        assert abs(gap(after, by) - gap(fresh["decision"], by)) < 0.06
+    assert "Test 2, by band" in result.to_html()
+
+
+def test_one_test_that_cannot_pass_blocks_a_confirmation():
+    rows = ROWS.assign(band=["c"] * 8 + ["d"] * (len(ROWS) - 8))
+    policy = {"epsilon": 0.06, "test": [{"group": "group"}, {"group": "band"}]}
+    result = stillfair.repair(
+        rows, decision="decision", truth="truth", update=fitted("lightgbm"), policy=policy
+    )
+    assert (result.confirmed, result.model) == (False, None)
+    assert "Accuracy against the gap" not in result.to_html()
+
+
+def confirming(rows, result):
+    """A split goes by the groups, the share and the seed alone, so prospect can tell it."""
+    share = result.split["training"] / len(rows)
+    drawn = {"family": "linear", "models": 1, "features": ["skill"], "train_share": share}
+    return np.sort(stillfair.prospect(rows, **COLUMNS, **drawn).rows_for("confirming"))
+
+
+@pytest.mark.parametrize(
+    "tests", [[], [{"group": "group"}, {"group": "group", "rule": "no-wider"}]]
+)
+def test_under_top_it_is_a_check_of_the_confirming_rows(tests):
+    rows = ROWS.assign(score=ROWS["skill"].round(2))
+    options = COLUMNS | {
+        "decision": "score",
+        "top": 0.2,
+        "policy": {"test": tests} if tests else None,
+    }
+    result = stillfair.repair(rows, update=fitted("lightgbm"), **options)
+    scores = result.model.predict_proba(FRESH[FEATURES])[:, 1]
+    new, old = (each >= np.quantile(each, 0.8) for each in (scores, FRESH["skill"]))
+    assert result.added_trees > 0
+    assert abs(gap(new) - gap(old)) < 0.06
+    alone = stillfair.check(rows.iloc[confirming(rows, result)], update=result.model, **options)
+    ours, theirs = result.tests[0], alone.tests[0] if tests else alone
+    assert [each.cutoff for each in ours.cutoffs] == [each.cutoff for each in theirs.cutoffs]
+    assert ours.updates[0].change == theirs.updates[0].change
+
+
+@pytest.mark.parametrize("options", [{}, {"top": 0.3}, {"metric": "equalized_odds"}])
+def test_the_confirming_rows_choose_nothing(options):
+    rows = ROWS.assign(score=ROWS["skill"])
+    options = COLUMNS | options | {"decision": "score"} if "top" in options else COLUMNS | options
+    first = stillfair.repair(rows, update=fitted("lightgbm"), **options)
+    held = confirming(rows, first)
+    for column in ("score", "skill", "proxy"):
+        rows.loc[held, column] += 1
+    for column in ("truth", "decision"):
+        rows.loc[held, column] = 1 - rows.loc[held, column]
+    second = stillfair.repair(rows, update=fitted("lightgbm"), **options)
+    assert second.candidates == first.candidates
+    assert second.accuracy != first.accuracy
+
+
+def test_with_few_rows_it_leans_towards_the_audited_decisions():
+    options = COLUMNS | {"update": fitted("lightgbm"), "epsilon": 0.03}
+    result = stillfair.repair(ROWS, **options)
+    [chosen] = [each for each in result.candidates if each.chosen]
+    assert not chosen.name.endswith("pull 0")
+    assert chosen.disagreement < result.candidates[0].disagreement
+    assert abs(gap(result.model.predict(FRESH[FEATURES])) - gap(FRESH["decision"])) < 0.03
+
+
+def test_a_floor_is_reached():
+    model = fitted("lightgbm")
+    options = COLUMNS | {"decision": model, "update": model, "rule": "no-worse", "min_ratio": 0.8}
+    assert stillfair.check(ROWS, **options).verdict == "fail"
+    after = stillfair.repair(ROWS, **options).model.predict(FRESH[FEATURES])
+    assert after[FRESH["group"] == "a"].mean() > 0.8 * after[FRESH["group"] == "b"].mean()
+
+
+def test_the_check_counts_only_its_own_rows_without_truth():
+    rows = ROWS.assign(truth=ROWS["truth"].mask(ROWS.index % 4 > 0), repaired=0)
+    result = stillfair.repair(rows, update=fitted("lightgbm"), **COLUMNS)
+    missing = rows["truth"].iloc[confirming(ROWS, result)].isna().sum()
+    assert result.check.coverage.rows_without_truth == missing
+
+
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"update": "truth"}, "no XGBoost or LightGBM"),
+        ({"update": "truth"}, "no XGBoost, LightGBM or"),
         ({"update": None}, "Give the --update"),
         ({"truth": None}, "needs --truth"),
         ({"group": "job"}, "the group itself"),
-        ({"top": 0.3}, "fixed cut-off"),
+        ({"group": None, "policy": {"test": [{"group": "group"}, {"group": "job"}]}}, "itself"),
         ({"max_accuracy_loss": 0.02}, "is for --prefer"),
         ({"prefer": "fairness", "rule": "same-gaps"}, "forbids"),
         ({"train_share": 0}, "left for training"),

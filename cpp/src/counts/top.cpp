@@ -6,7 +6,6 @@
 #include <deque>
 
 #include "base/parallel.hpp"
-#include "counts/cutoff_errors.hpp"
 
 namespace stillfair {
 namespace {
@@ -50,6 +49,8 @@ bool are_decisions(const KeptScores& kept, std::size_t model) {
   });
 }
 
+}  // namespace
+
 Cut cut_of(const KeptScores& kept, const Tally& tally, std::size_t model, const Inputs& inputs) {
   const std::string name = quote(inputs.decisions.sources[model].name);
   const Selection all = selection_of(tally, model);
@@ -69,8 +70,6 @@ Cut cut_of(const KeptScores& kept, const Tally& tally, std::size_t model, const 
           ", and tied scores stay together. Give finer scores or a smaller share.");
   return cut;
 }
-
-}  // namespace
 
 Scanned scan_top(Table& table, const Inputs& inputs, const Observers& observers) {
   ReadTwice rows(table);

@@ -12,6 +12,7 @@ class HeldTable final : public Table {
   std::shared_ptr<const Batch> next() override {
     return read_ < batches_.size() ? batches_[read_++] : nullptr;
   }
+  void restart() override { read_ = 0; }
 
  private:
   const Batches& batches_;

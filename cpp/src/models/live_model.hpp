@@ -66,6 +66,9 @@ class LiveModel : public Imported {
   // The first step of a pipeline under which a linear model does not stay linear, if there is one.
   virtual std::string nonlinear_step() const = 0;
 
+  // The host's own object for it, with what the source asks of it.
+  virtual std::shared_ptr<const void> as_asked(const ModelSource& source) = 0;
+
   // Marks the training rows that leaf_counts() were fitted to. Empty if they had them all.
   virtual std::vector<std::uint8_t> drawn_rows() const = 0;
   // Of all that it holds, and of these keys of its columns.

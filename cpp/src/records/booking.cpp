@@ -33,9 +33,11 @@ void Booking::allow_search(bool force) {
   Ledger::allow_search(record_, search_.emplace(rows_), force);
 }
 
-void Booking::add_verdict(const std::string& name, Verdict verdict, const Interval& change) {
+void Booking::add_verdict(const std::string& name, Verdict verdict, const Interval& change,
+                          const std::optional<std::string>& model_sha256) {
   LedgerEntry& entry = check_.value();
   entry.updates.push_back({.name = printable(name),
+                           .model_sha256 = model_sha256,
                            .verdict = std::string(name_of(verdict)),
                            .change = {change.estimate, change.low, change.high}});
   if (verdict == Verdict::fail || entry.verdict.value_or("pass") == "pass") {

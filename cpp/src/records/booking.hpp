@@ -20,7 +20,8 @@ class Booking {
   // The rows will judge no later update. The record's own need `force`.
   void allow_search(bool force);
 
-  void add_verdict(const std::string& name, Verdict verdict, const Interval& change);
+  void add_verdict(const std::string& name, Verdict verdict, const Interval& change,
+                   const std::optional<std::string>& model_sha256 = {});
   // The check, if it has a verdict, and then the search.
   void write(const std::optional<std::string>& audited_model = {});
 

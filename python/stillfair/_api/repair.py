@@ -1,5 +1,7 @@
 """What is the most accurate model near this update that passes?"""
 
+from functools import partial
+
 from stillfair import _arguments as arguments
 from stillfair import _core
 from stillfair._call import Call, command
@@ -18,7 +20,7 @@ from stillfair._results.repair import RepairResult
     max_accuracy_loss=None,
 )
 def repair(call: Call) -> RepairResult:
-    """Adds a few trees to an XGBoost or LightGBM `update`, so that it passes a check.
+    """Adds trees to an XGBoost, LightGBM or scikit-learn `update`, so that it passes a check.
 
     Some rows train the trees and choose among candidates. The rest confirm that one model, as its
     library runs it, and the chance of a wrong confirmation is at most `delta`. With
@@ -26,15 +28,19 @@ def repair(call: Call) -> RepairResult:
     `max_accuracy_loss` (0.01). Each keyword is the command's option of that name: see
     `stillfair repair --help`.
     """
+    from stillfair._models.mending import mender_of
+
     options = _core.RepairOptions()
     options.prefer = None if call.prefer is None else str(call.prefer).lower()
     for name in ("max_accuracy_loss", "train_share"):
         setattr(options, name, arguments.optional_number(name, getattr(call, name)))
-    if call.save_model is not None:
-        options.save_model = arguments.path_of("save_model", call.save_model)
+    path = None if call.save_model is None else arguments.path_of("save_model", call.save_model)
+    options.save_model = path
     request = request_of(call)
-    found = _core.repair(request, options)
+    found = _core.repair(request, options, partial(mender_of, path))
     _, start = (named_updates(call.update) or [(None, call.decision)])[0]
     wrapper = start if hasattr(start, "get_params") else None
-    result = RepairResult.of(found.result, _file=found.model, _wrapper=wrapper)
+    result = RepairResult.of(
+        found.result, _file=found.file, _estimator=found.object, _wrapper=wrapper
+    )
     return kept(result, call.origin, request)

@@ -23,19 +23,25 @@ _TRUSTED = {
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
     "sklearn.utils._bunch.Bunch",
+    "stillfair.repaired.RepairedClassifier",
 }
+
+
+def untrusted_in(data: bytes) -> list[str]:
+    import skops.io
+
+    return sorted(set(skops.io.get_untrusted_types(data=data)) - _TRUSTED)
 
 
 def read_skops(data: bytes, trust_all: bool) -> Any:
     import skops.io
 
-    others = skops.io.get_untrusted_types(data=data)
-    if not trust_all and (unknown := sorted(set(others) - _TRUSTED)):
+    if (unknown := untrusted_in(data)) and not trust_all:
         raise InputError(
             f"it holds {listed(unknown)}, which could run code. Give --trust-pickle only if you "
             "trust whoever wrote it"
         )
-    model = skops.io.loads(data, trusted=others)
+    model = skops.io.loads(data, trusted=[*_TRUSTED, *unknown])
     for part, features in _parts(model, 10**6, set()):
         kind = f"{type(part).__module__}.{type(part).__name__}"
         if kind == _TREE:

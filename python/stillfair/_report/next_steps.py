@@ -28,9 +28,11 @@ def after_a_fail(check: Check) -> list[str | Grid]:
     features = [] if has_models or "--features" in words else ["--features", "A,B,..."]
     commands = [("To see where it moved, and through which features:", "explain", features)]
     has_gaps = all(each.between_groups and each.is_rate for each in measures)
-    if has_models and has_gaps and check.top is None and "--policy" not in words:
-        more = [*(() if "--truth" in words else ("--truth", "COL")), "--save-model", "mended.json"]
-        commands.append(("To mend it, if it is an XGBoost or LightGBM model:", "repair", more))
+    if has_models and has_gaps:
+        is_estimator = failed[0].name.endswith((".skops", ".pkl", ".pickle", ".joblib"))
+        saved = "mended.skops" if is_estimator else "mended.json"
+        more = [*(() if "--truth" in words else ("--truth", "COL")), "--save-model", saved]
+        commands.append(("To mend an XGBoost, LightGBM or scikit-learn model:", "repair", more))
     # A table's lines never wrap, so the command can be copied.
     return blocks + [
         Grid([purpose], [[shlex.join(["stillfair", name, *words, *more])]])

@@ -1,8 +1,6 @@
 """A repair as a page: the search, and then the confirming check."""
 
 from stillfair._report.charts import Axis, Plot, as_percent
-from stillfair._report.check_page import check_page
-from stillfair._report.check_summary import summarize_check
 from stillfair._report.page import Block, Page, Section
 from stillfair._report.repair_summary import accuracy_grid, outcome
 from stillfair._report.summary import Grid, Summary
@@ -11,8 +9,7 @@ from stillfair._views.hidden import is_hidden
 from stillfair._views.repair import Repair, Standing
 
 
-def repair_page(repair: Repair, summary: Summary) -> Page:
-    check = check_page(repair.check._with(origin=repair.origin), summarize_check(repair.check))
+def repair_page(repair: Repair, summary: Summary, check: Page) -> Page:
     search: list[Block] = [] if is_hidden(repair.audited.gap) else [_plot(repair), _grid(repair)]
     return Page(
         summary.label,
@@ -37,7 +34,8 @@ def _plot(repair: Repair) -> Plot:
         "chosen": ("chosen", [c for c in candidates if c.chosen]),
     }
     every = [repair.audited, *candidates]
-    metrics = joined(map(metric_name, repair.check.policy.metrics), last="or")
+    names = dict.fromkeys(name for test in repair.tests for name in test.policy.metrics)
+    metrics = joined(map(metric_name, names), last="or")
     return Plot(
         "Accuracy against the gap",
         "Each mark is a candidate, on the rows that chose among them. These are estimates: only "

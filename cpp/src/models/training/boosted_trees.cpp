@@ -8,13 +8,8 @@
 namespace stillfair {
 namespace {
 
-constexpr std::size_t kTrees = 60;
-constexpr std::size_t kDepth = 5;
-constexpr double kLearningRate = 0.2;
 // A leaf's value is pulled to 0 as if by this weight, and a leaf has at least as much.
 constexpr double kLeafWeight = 20;
-// A split must gain this many times what one fixed split gains from noise.
-constexpr double kLeastGain = 4;
 
 // Each output counts alike in choosing splits, whatever its units.
 std::vector<double> units_of(const BoostingTargets& targets) {
@@ -32,7 +27,7 @@ std::vector<double> units_of(const BoostingTargets& targets) {
 }  // namespace
 
 BoostedTrees::BoostedTrees(const FeatureRows& rows, std::span<const FeatureUse> uses,
-                           BoostingTargets targets, unsigned threads)
+                           BoostingTargets targets, unsigned threads, BoostingSize size)
     : predictions_(rows.size() * targets.outputs) {
   const std::size_t outputs = targets.outputs, width = outputs + 1;
   const std::vector<double> units = units_of(targets);
@@ -47,15 +42,17 @@ BoostedTrees::BoostedTrees(const FeatureRows& rows, std::span<const FeatureUse> 
   const SplitFeatures features(rows, uses);
   std::vector<std::uint32_t> all(rows.size());
   std::iota(all.begin(), all.end(), 0);
-  const SplitRules rules{kLeafWeight, kLeafWeight, kLeafWeight / 2, kLeastGain + double(outputs)};
-  BoostingGrower grower(features, all, targets.weights.size(), outputs, {kDepth, rules}, threads);
+  const SplitRules rules{kLeafWeight, kLeafWeight, kLeafWeight / 2,
+                         size.least_gain * double(outputs)};
+  BoostingGrower grower(features, all, targets.weights.size(), outputs, {size.depth, rules},
+                        threads);
   // Each tree is fitted to what the earlier ones left unexplained.
-  while (trees_.size() < kTrees && grower.grow(sums)) {
+  while (trees_.size() < size.trees && grower.grow(sums)) {
     trees_.push_back(grower.tree);
     std::vector<double>& values = values_.emplace_back(grower.tree.nodes.size() * outputs);
     for (const BoostingGrower::Leaf& leaf : grower.leaves) {
       for (std::size_t at = 0; at < outputs; ++at) {
-        const auto step = static_cast<float>(kLearningRate * leaf.steps[at]);
+        const auto step = static_cast<float>(size.learning_rate * leaf.steps[at]);
         const auto value = static_cast<float>(values[leaf.node * outputs + at] = step * units[at]);
         for (const std::size_t row : leaf.fitted) {
           sums[row * width + at + 1] -= step * sums[row * width];

@@ -14,12 +14,20 @@ struct BoostingTargets {
   std::vector<float> weights;
 };
 
+struct BoostingSize {
+  std::size_t trees = 60;
+  std::size_t depth = 5;
+  double learning_rate = 0.2;
+  // Of a split, for each output. One fixed split gains 1 from a target that is all noise.
+  double least_gain = 1.5;
+};
+
 // Trees whose leaves hold a value for each of several outputs. So any weighted sum of the outputs
 // is the same few trees, with no further training.
 class BoostedTrees {
  public:
   BoostedTrees(const FeatureRows& rows, std::span<const FeatureUse> uses, BoostingTargets targets,
-               unsigned threads);
+               unsigned threads, BoostingSize size = {});
 
   // On every row, then by output.
   const std::vector<float>& predictions() const { return predictions_; }

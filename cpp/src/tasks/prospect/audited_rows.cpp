@@ -36,6 +36,7 @@ Tally AuditedRows::tally(std::span<const Bits> models, const Bits* among, unsign
             .dropped = among != nullptr ? &dropped : nullptr,
             .weight = weight};
   for (const Bits& model : models) rows.updates.push_back(&model);
+  rows.near.assign(near.begin(), near.end());
   for (std::size_t at = 0; !undecided.empty() && at <= models.size(); ++at) {
     const std::size_t place = at == 0 ? 0 : first ? *first + at : undecided.size();
     rows.undecided.push_back(place < undecided.size() ? &undecided[place] : nullptr);

@@ -29,6 +29,8 @@ struct AuditedRows {
   std::shared_ptr<const Tolerances> tolerances;
   // A number for each row's cluster, if it has one.
   std::vector<std::uint32_t> cluster;
+  // Under `top`: for the black box and then each model, its rows for the parts of a Near.
+  std::vector<std::vector<Bits>> near;
 
   std::size_t size() const { return group.size(); }
   Truth truth_of(std::size_t row) const;

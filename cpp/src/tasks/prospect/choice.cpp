@@ -75,6 +75,8 @@ double widest_gap(const UpdateCheck& check) {
   return std::ranges::max_element(check.properties, {}, &PropertyChange::value_after)->value_after;
 }
 
+}  // namespace
+
 void add_ranks(const Tally& candidates, const AuditedRows& rows, const Policy& policy,
                const Goal& goal, unsigned threads, std::vector<Rank>& ranks) {
   const Strata& strata = rows.strata;
@@ -83,8 +85,7 @@ void add_ranks(const Tally& candidates, const AuditedRows& rows, const Policy& p
   const CheckOptions options{
       .plan_rows = false, .threads = threads, .tolerances = rows.tolerances.get()};
   // check() divides delta among the updates, and a rank must not depend on their number.
-  safe.delta = std::min(policy.delta, kLargestDelta) * kSafetyShare *
-               static_cast<double>(candidates.updates());
+  safe.delta = choosing_error(policy) * static_cast<double>(candidates.updates());
 
   const std::vector<JudgedModel> models = judged_under(safe, candidates, strata, options);
   const std::vector<UpdateCheck> losses = goal.prefer == Preference::fairness
@@ -111,8 +112,6 @@ void add_ranks(const Tally& candidates, const AuditedRows& rows, const Policy& p
     }
   }
 }
-
-}  // namespace
 
 Preference preference_named(std::string_view name) {
   if (name == "closest") return Preference::closest;
@@ -148,6 +147,10 @@ std::vector<Rank> rank_candidates(const AuditedRows& rows, const Bits& among,
     add_ranks(rows.tally(batch, &among, threads), rows, policy, goal, threads, ranks);
   }
   return ranks;
+}
+
+double choosing_error(const Policy& policy) {
+  return std::min(policy.delta, kLargestDelta) * kSafetyShare;
 }
 
 Confirmation confirm(const Tally& chosen, const Strata& strata, const Policy& policy,

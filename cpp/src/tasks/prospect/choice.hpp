@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -36,6 +37,11 @@ struct Rank {
   // Infinite with no truth.
   double error = 0;
 
+  // A candidate ranks as it does in the worst of a policy's tests.
+  void take_worse(const Rank& other) {
+    shortfall = std::max(shortfall, other.shortfall);
+    cost = std::max(cost, other.cost);
+  }
   auto operator<=>(const Rank&) const = default;
 };
 
@@ -44,6 +50,13 @@ struct Rank {
 std::vector<Rank> rank_candidates(const AuditedRows& rows, const Bits& among,
                                   std::span<const Bits> candidates, const Policy& policy,
                                   const Goal& goal, unsigned threads = 0);
+
+// The same for the updates of a tally of those rows, which are added to `ranks`.
+void add_ranks(const Tally& candidates, const AuditedRows& rows, const Policy& policy,
+               const Goal& goal, unsigned threads, std::vector<Rank>& ranks);
+
+// The error at which a candidate must pass on the choosing rows to be safe.
+double choosing_error(const Policy& policy);
 
 struct Confirmation {
   // With `fairness`, the change is the new gap minus the old, and passes only if below 0.

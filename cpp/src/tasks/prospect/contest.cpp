@@ -8,10 +8,7 @@ void Contest::add(std::span<const Member> candidates, std::span<const Bits> deci
   std::vector<Rank> ranks = rank_candidates(rows, choosing, decisions, policy, goal, threads);
   for (const TestedRows& test : others) {
     const auto more = rank_candidates(test.rows, choosing, decisions, test.policy, goal, threads);
-    for (std::size_t at = 0; at < ranks.size(); ++at) {
-      ranks[at].shortfall = std::max(ranks[at].shortfall, more[at].shortfall);
-      ranks[at].cost = std::max(ranks[at].cost, more[at].cost);
-    }
+    for (std::size_t at = 0; at < ranks.size(); ++at) ranks[at].take_worse(more[at]);
   }
   for (std::size_t at = 0; at < ranks.size(); ++at) {
     const auto place = first ? std::optional(*first + at) : std::nullopt;

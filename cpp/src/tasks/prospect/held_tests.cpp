@@ -7,7 +7,6 @@
 #include "stats/over_clusters.hpp"
 #include "tasks/abilities.hpp"
 #include "tasks/results/obstacles.hpp"
-#include "tasks/tests.hpp"
 
 namespace stillfair {
 
@@ -21,9 +20,14 @@ HeldTests::HeldTests(Request given, std::string_view command, bool wants_truth)
   fill_from_record(request, record);
 }
 
-void HeldTests::read(const Texts& features, std::size_t updates) {
+const Tests& HeldTests::open() {
+  if (tests_) return *tests_;
   require_able(command_, request);
-  const Tests tests(request);
+  return tests_.emplace(request);
+}
+
+void HeldTests::read(const Texts& features, std::size_t updates, Batches* kept) {
+  const Tests& tests = open();
   const std::vector<DecisionSource>& sources = tests.inputs[0].decisions.sources;
   std::vector<Path> ledger;
   if (request.against) ledger.push_back(Ledger::path_for(*request.against));
@@ -34,11 +38,13 @@ void HeldTests::read(const Texts& features, std::size_t updates) {
   const Request again{.data = [&](const Wanted&) { return std::make_unique<HeldTable>(batches); }};
   samples = tests.each([&](std::size_t at) {
     return read_sample(at == 0 ? request : again, tests.inputs[at], features,
-                       at == 0 && tests.is_policy ? &batches : nullptr, [&](HeldRows& held) {
+                       at == 0 && (tests.is_policy || kept) ? &batches : nullptr,
+                       [&](HeldRows& held) {
                          require_max_cluster(held.counts.tally, held.spec.max_cluster.has_value());
                          if (record_) hold_to_record(held, at, proof, updates);
                        });
   });
+  if (kept != nullptr) *kept = std::move(batches);
 }
 
 void HeldTests::hold_to_record(HeldRows& held, std::size_t test, Proof proof, std::size_t updates) {

@@ -3,6 +3,7 @@
 #include "records/audited_model.hpp"
 #include "records/booking.hpp"
 #include "tasks/prospect/sample.hpp"
+#include "tasks/tests.hpp"
 
 namespace stillfair {
 
@@ -20,8 +21,12 @@ class HeldTests {
   // The turn at the record's ledger, if there is one, from read() on.
   std::optional<Booking> booking;
 
-  // The data is read once. Against a record it books a check of this many updates.
-  void read(const Texts& features, std::size_t updates);
+  const std::optional<Record>& record() const { return record_; }
+  // Opens the models, once. The request must not change after this.
+  const Tests& open();
+  // The data is read once, into `kept` if that is given. Against a record it books a check of this
+  // many updates.
+  void read(const Texts& features, std::size_t updates, Batches* kept = nullptr);
   // Writes the booking, and gives each test's result its "against".
   void enter(std::span<Result> results);
 
@@ -30,6 +35,7 @@ class HeldTests {
 
   std::string command_;
   std::optional<Record> record_;
+  std::optional<Tests> tests_;
   // By test.
   std::vector<std::vector<Group>> absent_;
   std::vector<ModelConfirmation> audited_;

@@ -1,9 +1,6 @@
 #include "tasks/repair/booster.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
-#include "data/names.hpp"
 #include "models/reference.hpp"
 
 namespace stillfair {
@@ -20,86 +17,68 @@ std::vector<FeatureUse> uses_in(const Ensemble& ensemble) {
   return uses;
 }
 
+class Booster final : public Mendable {
+ public:
+  explicit Booster(const std::shared_ptr<const ModelSource>& source) : Mendable(source) {
+    const auto require_that = [&](bool holds, std::string_view reason) {
+      if (!holds) refuse_to_mend(source->name, reason);
+    };
+    require_that(source->translation.has_value(), source->untranslatable);
+    require_that(!model().ensemble()->averaged, "it averages its trees");
+    require_that(std::isfinite(model().cut()), "its cut-off decides every row alike");
+    require_that(
+        std::isnan(source->model->missing),
+        "it has a value for missing, which XGBoost's file would not keep. Train it with NaN");
+    uses_ = uses_in(*model().ensemble());
+  }
+
+  std::string library() const override { return is_xgboost() ? "xgboost" : "lightgbm"; }
+
+ private:
+  bool is_xgboost() const { return source_->model->format == ModelFormat::xgboost; }
+  const Model& model() const { return source_->translation.value().model; }
+
+  Read read(const Batch& batch, std::span<const std::size_t> rows) override try {
+    const FeatureRows all = source_->features(batch);
+    const std::size_t width = uses_.size();
+    Read found{std::vector<double>(rows.size() * width)};
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      all.read_row(rows[at], std::span(found.values).subspan(at * width, width));
+    }
+    found.margins = scores(model(), FeatureRows::row_major(found.values.data(), rows.size(), width),
+                           source_->terms->threads);
+    const double sign = source_->inverted() ? -1 : 1;
+    for (double& score : found.margins) score = sign * (score - model().cut());
+    return found;
+  } catch (const Untranslatable& reason) {
+    refuse_to_mend(source_->name, reason.what());
+  }
+
+  std::vector<FeatureUse> uses() const override { return uses_; }
+  bool surely_ignores(std::size_t column) const override {
+    return uses_.at(column) == FeatureUse::none;
+  }
+
+  MendedModel with_second(std::span<const AddedTree> trees) override {
+    const auto file =
+        load_model((is_xgboost() ? xgboost_with : lightgbm_with)(*source_->model, trees), {});
+    // A wrapper's labels are not in the file.
+    const std::string positive = text_of(file->classes.at(source_->inverted() ? 0 : 1));
+    return {opened({"the repaired model", file}, {positive}), file->bytes};
+  }
+
+  std::vector<FeatureUse> uses_;
+};
+
 }  // namespace
 
-Booster::Booster(const DecisionSource& source, const Spec& spec) : source_(source.model) {
-  const auto require_that = [&](bool holds, const auto&... reason) {
-    require(holds, "Trees cannot be added to ", quote(source.name), ", since ", reason...);
-  };
-  require_that(source_ && (is_xgboost() || source_->model->format == ModelFormat::lightgbm),
-               "it is no XGBoost or LightGBM model. For any other, prospect with `prefer` chooses "
-               "and confirms one of its family.");
-  if (!source_->translation) require_that(false, source_->untranslatable, '.');
-  const Model& model = source_->translation.value().model;
-  require_that(!model.ensemble()->averaged, "it averages its trees.");
-  require_that(std::isfinite(model.cut()), "its cut-off decides every row alike.");
-  require_that(
-      std::isnan(source_->model->missing),
-      "it has a value for missing, which XGBoost's file would not keep. Train it with NaN.");
-  uses_ = uses_in(*model.ensemble());
-  for (const ColumnName& group : spec.group) {
-    for (std::size_t at = 0; at < uses_.size(); ++at) {
-      require(
-          uses_[at] == FeatureUse::none ||
-              name_key(source_->columns->at(at)) != name_key(group.name),
-          "The model ", quote(source.name), " decides by ", quote(group.name),
-          ", the group itself, and added trees cannot undo that. Train it without that column.");
-    }
-  }
-}
-
-SearchedRows Booster::searched(const Sample& sample, std::size_t training,
-                               const Batches& batches) const {
-  const std::size_t size = sample.rows.size();
-  // Each position in the data with its place in the sample, in the order of the batches.
-  std::vector<std::pair<std::size_t, std::size_t>> wanted;
-  for (const std::uint32_t row : sample.rows) wanted.emplace_back(row, wanted.size());
-  std::ranges::sort(wanted);
-
-  const auto values = std::make_shared<std::vector<double>>(size * uses_.size());
-  auto next = wanted.begin();
-  std::size_t first = 0;
-  for (const auto& batch : batches) {
-    if (batch->rows == 0) continue;
-    try {
-      const FeatureRows rows = source_->features(*batch);
-      for (; next != wanted.end() && next->first < first + batch->rows; ++next) {
-        rows.read_row(next->first - first,
-                      std::span(*values).subspan(next->second * uses_.size(), uses_.size()));
-      }
-    } catch (const Untranslatable& reason) {
-      refuse("Trees cannot be added to ", quote(source_->name), ", since ", reason.what(), '.');
-    }
-    first += batch->rows;
-  }
-
-  SearchedRows rows{sample.audited(), training, values,
-                    FeatureRows::row_major(values->data(), size, uses_.size()), uses_};
-  const Model& model = source_->translation.value().model;
-  for (const double score : scores(model, rows.features, source_->terms->threads)) {
-    rows.margins.push_back(float(source_->inverted() ? model.cut() - score : score - model.cut()));
-  }
-  return rows;
-}
-
-std::shared_ptr<ModelSource> Booster::with(std::vector<AddedTree> trees,
-                                           const std::string& name) const {
-  for (AddedTree& tree : trees) {
-    for (TreeNode& node : tree.nodes) {
-      if (node.feature < 0 && source_->inverted()) node.value = -node.value;
-    }
-  }
-  const auto file =
-      load_model((is_xgboost() ? xgboost_with : lightgbm_with)(*source_->model, trees), {});
-  // A wrapper's labels are not in the file.
-  const auto terms = std::make_shared<ModelTerms>(*source_->terms);
-  terms->positive = {text_of(file->classes.at(source_->inverted() ? 0 : 1))};
-  terms->features = *source_->columns;
-  // The starting model has passed the tests for training rows and lost codes on these same rows.
-  terms->options.verifying = true;
-  return std::make_shared<ModelSource>(name, GivenModel{name, file, nullptr, source_->given.host},
-                                       terms,
-                                       [&](const ModelSource&) { return source_->threshold; });
+std::unique_ptr<Mendable> mendable_booster(const std::shared_ptr<const ModelSource>& source,
+                                           const std::optional<Path>& saved_as) {
+  const ModelFormat format = source->model->format;
+  if (format != ModelFormat::xgboost && format != ModelFormat::lightgbm) return nullptr;
+  require(!saved_as || format == ModelFormat::lightgbm || saved_as->extension() == ".json",
+          "An XGBoost model is written as JSON, so end `save_model` in .json.");
+  return std::make_unique<Booster>(source);
 }
 
 }  // namespace stillfair

@@ -2,258 +2,242 @@
 
 #include <algorithm>
 
-#include "base/progress.hpp"
-#include "data/held_table.hpp"
-#include "models/model_group.hpp"
-#include "models/runner.hpp"
-#include "records/booking.hpp"
-#include "tasks/abilities.hpp"
-#include "tasks/against.hpp"
-#include "tasks/keeper.hpp"
+#include "data/sha256.hpp"
+#include "tasks/prospect/held_tests.hpp"
 #include "tasks/repair/booster.hpp"
+#include "tasks/repair/parted_rows.hpp"
 #include "tasks/results/checked.hpp"
+#include "tasks/results/policy_result.hpp"
 
 namespace stillfair {
 namespace {
 
-constexpr double kTrainShare = 0.2;
-constexpr double kMostTrainingRows = 200'000;
-
-// Refuses what a repair cannot serve, and gives fairness a rule under which a gap may narrow.
-Goal goal_of(Request& request, const RepairOptions& options) {
+Goal goal_of(const Request& request, const RepairOptions& options) {
   const std::string prefer = options.prefer.value_or("accuracy");
   require(prefer == "accuracy" || prefer == "fairness", "`prefer` is ", quote(prefer),
           ". Use accuracy or fairness.");
   Goal goal{preference_named(prefer)};
   goal.max_accuracy_loss = options.max_accuracy_loss.value_or(goal.max_accuracy_loss);
   require(request.updates.size() <= 1, "Give one `update` to repair.");
-  require(request.against || !request.fresh,
-          "`fresh` declares rows new to a record's ledger. Give `against` too.");
   if (goal.prefer == Preference::accuracy) {
     require(!request.updates.empty(),
             "Give the `update` to repair, or `prefer` fairness to narrow the audited model's gap.");
     require(!options.max_accuracy_loss, "`max_accuracy_loss` is for `prefer` fairness.");
-    return goal;
   }
-  require(!request.against,
-          "`prefer` fairness looks for a model with other gaps than the record's, which needs an "
-          "audit of its own. Leave out `against`.");
-  request.spec.rule = request.spec.rule.value_or("no-wider");
-  const Rule rule = rule_named(*request.spec.rule);
-  require(matching_rule(rule) != rule,
-          "`prefer` fairness narrows a gap, which this `rule` forbids. Use no-wider or no-worse.");
   return goal;
 }
 
-void require_repairable(const Request& request) {
-  require(request.tests.empty(), "A repair keeps one test, and this policy lists ",
-          counted(request.tests.size(), "test"),
-          ". Give the options of the one that failed, and "
-          "then check the repaired model under the whole policy, on other rows.");
-  require(!request.spec.top,
-          "A repair confirms a model at one fixed cut-off, which `top` would move. Give the "
-          "cut-offs that check reports as `threshold` and `update_threshold`.");
-  require(request.spec.truth.has_value(), "A repair measures accuracy, so it needs `truth`.");
-  for (const Property& property : policy_of(request.spec).properties) {
+// Gives every test a rule under which a gap may narrow. Returns whether that sets aside a record's.
+bool let_gaps_narrow(Request& request) {
+  bool sets_aside = false;
+  const auto open = [&](std::optional<std::string>& name) {
+    if (!name || matching_rule(rule_named(*name)) != rule_named(*name)) return;
+    require(
+        request.against.has_value(),
+        "`prefer` fairness narrows a gap, which this `rule` forbids. Use no-wider or no-worse.");
+    name = rule_named(*name) == Rule::same_gaps ? "no-worse" : "no-wider";
+    sets_aside = true;
+  };
+  request.spec.rule = request.spec.rule.value_or("no-wider");
+  open(request.spec.rule);
+  for (Spec& test : request.tests) open(test.rule);
+  return sets_aside;
+}
+
+void require_gaps(const Spec& spec) {
+  require(spec.truth.has_value(), "A repair measures accuracy, so it needs `truth`.");
+  for (const Property& property : policy_of(spec).properties) {
     require(property.between_groups && !property.by_sample && !property.by_worst_case,
             "A repair mends gaps between groups, and ", property.name,
             " has none. Name another `metric`.");
   }
 }
 
-// Those that train come first.
-Positions searched_places(const std::vector<Part>& parts) {
-  Positions places;
-  for (const Part part : {Part::training, Part::choosing}) {
-    for (std::uint32_t at = 0; at < parts.size(); ++at) {
-      if (parts[at] == part) places.push_back(at);
+std::unique_ptr<Mendable> start_of(const Tests& tests, const RepairOptions& options,
+                                   const HostMendable& hosted) {
+  const DecisionSource& source = tests.inputs[0].decisions.sources.back();
+  std::unique_ptr<Mendable> start;
+  if (source.model) start = mendable_booster(source.model, options.save_model);
+  if (!start && source.model && source.model->live && hosted) start = hosted(source.model);
+  if (!start) {
+    refuse_to_mend(source.name,
+                   "it is no XGBoost, LightGBM or scikit-learn classifier. For any other, prospect "
+                   "with `prefer` chooses and confirms one of a family");
+  }
+  for (const Inputs& test : tests.inputs) start->require_blind_to(test.spec.group);
+  return start;
+}
+
+// The trees gain ever less from more rows. Keeping a gap takes far more rows to confirm than
+// narrowing one.
+double usual_train_share(std::size_t rows, const Goal& goal) {
+  const double share = std::min(0.2, 45 / std::sqrt(static_cast<double>(rows)));
+  return goal.prefer == Preference::fairness ? 2 * share : share;
+}
+
+// Sets "audited" and "candidates", whose figures are those of the worst test. Returns each test's
+// tally of them.
+std::vector<Tally> describe_search(Json& json, const SearchedRows& rows, const RepairSearch& search,
+                                   unsigned threads) {
+  const std::size_t count = search.candidates.size();
+  std::vector<Bits> decisions(count);
+  std::ranges::transform(search.candidates, decisions.begin(), &RepairCandidate::decisions);
+  std::vector<Tally> tallies;
+  std::vector<JudgedModel> judged;
+  std::vector<double> gaps(count, kUndefined), changes = gaps;
+  double audited_gap = kUndefined;
+  for (const SearchedTest& test : rows.tests) {
+    const Tally& tally = tallies.emplace_back(test.choosing.tally(decisions, nullptr, threads));
+    judged = with_accuracy(
+        check(tally, test.choosing.strata, test.policy, {.plan_rows = false, .threads = threads}),
+        tally);
+    for (std::size_t at = 0; at < count; ++at) {
+      changes[at] = std::fmax(changes[at], judged[at].check.change.estimate);
+      for (const PropertyChange& property : judged[at].check.properties) {
+        gaps[at] = std::fmax(gaps[at], property.value_after);
+        audited_gap = std::fmax(audited_gap, property.value_before);
+      }
     }
   }
-  return places;
+  json.add("audited",
+           Json::Object{{"gap", audited_gap}, {"accuracy", audited_accuracy(tallies[0])}});
+  Json& candidates = json.add("candidates", {});
+  for (std::size_t at = 0; at < count; ++at) {
+    candidates.push_back(Json::Object{{"name", search.candidates[at].name},
+                                      {"gap", gaps[at]},
+                                      {"accuracy", judged[at].accuracy},
+                                      {"change", changes[at]},
+                                      {"disagreement", judged[at].check.disagreement},
+                                      {"clears", search.candidates[at].rank.shortfall == 0},
+                                      {"chosen", at == search.chosen}});
+  }
+  return tallies;
 }
 
-struct Choice {
-  std::size_t place = 0;
-  std::vector<AddedTree> trees;
-  // The audited model and every candidate, on the rows for choosing.
-  Tally tally;
-  Json audited;
-  Json candidates;
+// The one model on the confirming rows, under every test.
+struct Trial {
+  std::vector<Result> checks;
+  // Those of the first test in which it fares worst. A pass that misses the goal is undecided.
+  Verdict verdict = Verdict::pass;
+  Interval change;
+  Confirmation last;
+  Json harmed_group;
 };
 
-Choice choose(const SearchedRows& rows, const Policy& policy, const Goal& goal, unsigned threads) {
-  const Progress progress("Training and choosing added trees");
-  const Candidates found = candidates_for(rows, policy, goal.prefer, threads);
-  std::vector<Bits> decisions(found.all.size());
-  std::ranges::transform(found.all, decisions.begin(), &Mended::decisions);
-  const Bits choosing = rows.choosing();
-  const std::vector<Rank> ranks =
-      rank_candidates(rows.audited, choosing, decisions, policy, goal, threads);
-
-  Choice choice{.place = static_cast<std::size_t>(std::ranges::min_element(ranks) - ranks.begin()),
-                .tally = rows.audited.tally(decisions, &choosing, threads)};
-  const std::vector<double>& factors = found.all[choice.place].factors;
-  if (std::ranges::count(factors, 0.0) < std::ssize(factors)) {
-    choice.trees = found.trees.summed(factors);
+Trial trial_of(const HeldTests& held, const TestCounts& counts, std::span<const Tally> searched,
+               const Goal& goal) {
+  const unsigned threads = held.request.threads;
+  Trial trial;
+  for (std::size_t at = 0; at < counts.size(); ++at) {
+    const HeldRows& whole = *held.samples[at].whole;
+    const Policy policy = policy_of(whole.spec);
+    const RecordedGroups recorded =
+        held.record() ? held.record()->each_test().at(at).groups : RecordedGroups();
+    const Checked checked = check_counts(counts[at], whole.spec, threads, whole.strata,
+                                         held.record() ? &recorded : nullptr);
+    trial.last =
+        confirm(counts[at]->tally, whole.strata, policy, goal,
+                {.plan_rows = false, .threads = threads, .tolerances = &checked.units->tolerances});
+    Verdict verdict = checked.verdict();
+    if (verdict == Verdict::pass && goal.prefer == Preference::fairness && !trial.last.confirmed) {
+      verdict = Verdict::undecided;
+    }
+    if (at == 0 || is_worse(name_of(verdict), name_of(trial.verdict))) {
+      trial.verdict = verdict;
+      trial.change = checked.updates[0].change;
+    }
+    if (const auto group = trial.last.harmed_group) trial.harmed_group = counts[at]->groups[*group];
+    // A page shows figures of the rows for choosing too.
+    trial.checks.emplace_back(checked.result())
+        .details.set("sizes",
+                     group_sizes(counts[at]->groups, {&searched[at], &counts[at]->tally}, policy));
   }
-  const std::vector<JudgedModel> judged = with_accuracy(
-      check(choice.tally, rows.audited.strata, policy, {.plan_rows = false, .threads = threads}),
-      choice.tally);
-  const auto widest = [](const JudgedModel& model, double PropertyChange::* value) {
-    return std::ranges::max(model.check.properties, {}, value).*value;
-  };
-  choice.audited = Json::Object{{"gap", widest(judged[0], &PropertyChange::value_before)},
-                                {"accuracy", audited_accuracy(choice.tally)}};
-  for (std::size_t at = 0; at < judged.size(); ++at) {
-    choice.candidates.push_back(
-        Json::Object{{"name", found.all[at].name},
-                     {"gap", widest(judged[at], &PropertyChange::value_after)},
-                     {"accuracy", judged[at].accuracy},
-                     {"change", judged[at].check.change.estimate},
-                     {"disagreement", judged[at].check.disagreement},
-                     {"clears", ranks[at].shortfall == 0},
-                     {"chosen", at == choice.place}});
+  return trial;
+}
+
+// As Keeper::keep() does for a check.
+void add_origin(Result& result, const HeldTests& held, const Hash& model) {
+  if (!held.request.about.object().empty()) result.json.set("about", held.request.about);
+  Json hashes = held.samples[0].whole->hashes;
+  if (model && held.request.hashed) hashes.set("model repaired", model);
+  if (const std::optional<Record>& record = held.record()) {
+    hashes.set("record " + printable(held.request.against.value().native()), record->sha256);
   }
-  return choice;
-}
-
-// The one update's decision on every row, from the same scan as a check's.
-Bits update_decisions(const Batches& batches, const Inputs& inputs, Observers observers) {
-  struct Gatherer final : Observer {
-    void see(const ReadRows& read) override { parts.push_back(*read.rows.updates[0]); }
-    std::vector<Bits> parts;
-  } gatherer;
-  observers.push_back(&gatherer);
-  HeldTable table(batches);
-  scan(table, inputs, observers);
-  return joined(gatherer.parts);
-}
-
-Inputs with_update(Inputs inputs, const std::shared_ptr<ModelSource>& model) {
-  inputs.decisions.sources.resize(1);
-  add_model(inputs.decisions, model);
-  add_runner(inputs.decisions, model->terms);
-  return inputs;
-}
-
-// The error that the ledger would allow the confirming check. It refuses before any work.
-double allowed_delta(const Request& request, const HeldRows& held) {
-  const Record record = read_audit_record(request.against.value());
-  Booking booking(*request.against, record, "repair", held.data, held.counts);
-  booking.allow_search(request.force);
-  return booking.allow_check(request.fresh);
-}
-
-// After the confirming check, which searched rows could not judge.
-void enter_search(const Request& request, const HeldRows& held) {
-  const Record record = read_audit_record(request.against.value());
-  Booking booking(*request.against, record, "repair", held.data, held.counts);
-  booking.allow_search(request.force);
-  booking.write();
+  result.details.set("own_notes", result.notes.size());
+  result.details.set("hashes", std::move(hashes));
 }
 
 }  // namespace
 
-Repaired repair(Request request, const RepairOptions& options) {
+Repaired repair(Request request, const RepairOptions& options, const HostMendable& hosted) {
   const Goal goal = goal_of(request, options);
-  std::optional<Against> against;
-  if (request.against) {
-    // A check would leave out a truth that no gated metric needs.
-    if (!request.spec.truth) request.spec.truth = read_audit_record(*request.against).policy.truth;
-    against.emplace(*request.against).fill(request);
-  }
-  request.spec.shown_metrics.clear();
-  require_able("repair", request);
-  require_repairable(request);
-  Tests tests(request);
-  const Inputs inputs = tests.inputs[0];
-  const Spec& spec = inputs.spec;
-  Policy policy = policy_of(spec);
-  const unsigned threads = inputs.threads;
-  const DecisionSource& start = inputs.decisions.sources.back();
-  const Booster booster(start, spec);
-  require(
-      !options.save_model || !booster.is_xgboost() || options.save_model->extension() == ".json",
-      "An XGBoost model is written as JSON, so end `save_model` in .json.");
-  // It refuses a bad path, and another model than the record's, before any work.
-  const Keeper paths(request, inputs);
-  if (against) against->admit(inputs);
+  const bool narrows = goal.prefer == Preference::fairness;
+  request.hashed = request.hashed || request.against;
+  HeldTests held(std::move(request), "repair", true);
+  const bool sets_rule_aside = narrows && let_gaps_narrow(held.request);
+  held.request.spec.shown_metrics.clear();
+  const Tests& tests = held.open();
+  const Inputs& inputs = tests.inputs[0];
+  for (const Inputs& test : tests.inputs) require_gaps(test.spec);
+  const std::unique_ptr<Mendable> start = start_of(tests, options, hosted);
 
   Batches batches;
-  const Sample sample = read_sample(request, inputs, {}, &batches);
-  const HeldRows& held = *sample.whole;
-  if (against) policy.delta = allowed_delta(request, held);
-  const std::vector<Part> parts =
-      sample.split(options.train_share.value_or(std::min(
-                       kTrainShare, kMostTrainingRows / static_cast<double>(sample.size()))),
-                   spec.seed);
-  Json split;
-  for (std::size_t part = 0; part < kPartNames.size(); ++part) {
-    const auto rows = std::ranges::count(parts, static_cast<Part>(part));
-    require(rows > 0, "None of the ", counted(parts.size(), "row"), " is left for ",
-            kPartNames[part], ". Give more rows, or another `train_share`.");
-    split.add(kPartNames[part], rows);
+  held.read({}, 1, &batches);
+  if (held.booking) held.booking->allow_search(held.request.force);
+  const PartedRows parted(
+      held.samples, batches, inputs,
+      options.train_share.value_or(usual_train_share(held.samples[0].size(), goal)));
+  const SearchedRows rows = parted.searched(*start);
+  goal.validate(rows.tests[0].choosing, rows.tests[0].policy);
+  RepairSearch search = search_repairs(rows, goal, inputs.threads);
+  Json searched;
+  const std::vector<Tally> tallies = describe_search(searched, rows, search, inputs.threads);
+
+  const std::size_t added = search.trees.size();
+  const MendedModel mended = start->with(std::move(search.trees));
+  Trial trial = trial_of(held, parted.confirming(mended.model), tallies, goal);
+  const bool confirmed = trial.verdict == Verdict::pass;
+  const double start_accuracy = parted.start_accuracy();
+  const Hash hash = mended.file.empty() ? Hash() : sha256(mended.file);
+  if (sets_rule_aside) {
+    held.booking.value().write();
+  } else if (held.booking) {
+    held.booking->add_verdict(mended.model->name, trial.verdict, trial.change, hash);
+    held.enter(trial.checks);
   }
-  const Sample confirming = sample.only(rows_in(parts, Part::confirming));
-  const AuditedRows judging = confirming.audited();
-  goal.validate(judging, policy);
-  Choice choice = choose(booster.searched(sample.at(searched_places(parts)),
-                                          std::ranges::count(parts, Part::training), batches),
-                         policy, goal, threads);
+  if (confirmed && options.save_model) write_atomically(*options.save_model, mended.file);
 
-  // From here on only the written file decides.
-  const std::size_t added = choice.trees.size();
-  const std::shared_ptr<ModelSource> model = booster.with(std::move(choice.trees), "repaired");
-  const Inputs& mended = tests.inputs[0] = with_update(inputs, model);
-  Keeper keeper(request, mended);
-  if (against) keeper.observers.push_back(against->admit(mended));
-  const Bits decisions =
-      taken(update_decisions(batches, mended, keeper.observers), confirming.rows);
-  const auto counts = std::make_shared<Counts>(held.counts);
-  counts->tally = judging.tally({&decisions, 1}, nullptr, threads);
-  counts->names = mended.decisions.names();
-  const Confirmation found =
-      confirm(counts->tally, held.strata, policy, goal, {.plan_rows = false, .threads = threads});
-  const Json sizes = group_sizes(held.counts.groups, {&choice.tally, &counts->tally}, policy);
-  Result checked = against && keeper.recorder
-                       ? against->check({counts}, tests, *keeper.recorder, request.fresh)
-                       : check_counts(counts, spec, threads, held.strata).result();
-  if (against) enter_search(request, held);
-  const bool confirmed = checked.json["verdict"] == Json("pass") &&
-                         (goal.prefer == Preference::accuracy || found.confirmed);
-  if (confirmed && options.save_model)
-    write_atomically(*options.save_model, model->given.file->bytes);
-
-  const Bits before = taken(held.decisions.back(), confirming.rows);
-  const Tally unrepaired = judging.tally({&before, 1}, nullptr, threads);
+  const DecisionSource& source = inputs.decisions.sources.back();
   Result result = result_of_kind("repair");
   add_members(
       result.json,
       Json::Object{
           {"confirmed", confirmed},
           {"prefer", options.prefer.value_or("accuracy")},
-          {"max_accuracy_loss",
-           goal.prefer == Preference::fairness ? Json(goal.max_accuracy_loss) : Json()},
-          {"start", start.name},
-          {"library", booster.is_xgboost() ? "xgboost" : "lightgbm"},
+          {"max_accuracy_loss", narrows ? Json(goal.max_accuracy_loss) : Json()},
+          {"start", source.name},
+          {"library", start->library()},
           {"added_trees", added},
-          {"threshold", start.threshold},
-          {"top", nullptr},
+          {"threshold", inputs.spec.top ? Json() : Json(source.threshold)},
+          {"top", inputs.spec.top ? Json(*inputs.spec.top) : Json()},
           {"saved", confirmed && options.save_model ? Json(options.save_model->string()) : Json()},
-          {"seed", spec.seed},
-          {"split", split},
-          {"accuracy", Json::Object{{"audited", found.audited_accuracy},
-                                    {"start", with_accuracy({{}}, unrepaired)[0].accuracy},
-                                    {"repaired", found.model.accuracy}}},
-          {"accuracy_loss", found.accuracy_loss},
-          {"harmed_group", found.harmed_group ? Json(counts->groups[*found.harmed_group]) : Json()},
-          {"audited", choice.audited},
-          {"candidates", choice.candidates}});
+          {"sets_rule_aside", sets_rule_aside},
+          {"seed", inputs.spec.seed},
+          {"split", parted.sizes()},
+          {"accuracy", Json::Object{{"audited", trial.last.audited_accuracy},
+                                    {"start", start_accuracy},
+                                    {"repaired", trial.last.model.accuracy}}},
+          {"accuracy_loss", trial.last.accuracy_loss},
+          {"harmed_group", trial.harmed_group}});
+  for (auto& [key, value] : searched.object()) result.json.add(key, std::move(value));
+  Result checked = tests.result(std::move(trial.checks));
   result.json.add("check", std::move(checked.json));
-  add_notes(result, checked.notes);
   result.details.add("check", std::move(checked.details));
-  result.details.add("sizes", sizes);
-  return {keeper.keep(std::move(result), *counts), confirmed ? model->given.file->bytes : ""};
+  if (confirmed) checked.notes += mended.notes;
+  add_notes(result, checked.notes);
+  add_origin(result, held, hash);
+  if (!confirmed) return {std::move(result)};
+  return {std::move(result), mended.file, mended.model->given.object};
 }
 
 }  // namespace stillfair

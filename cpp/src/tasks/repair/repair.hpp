@@ -2,7 +2,9 @@
 
 #include <stillfair/request.hpp>
 
-// The repair command: a booster with a few more trees, chosen on some rows and confirmed on others.
+#include "tasks/repair/mendable.hpp"
+
+// The repair command: a model with a few more trees, chosen on some rows and confirmed on others.
 
 namespace stillfair {
 
@@ -18,10 +20,15 @@ struct RepairOptions {
 
 struct Repaired {
   Result result;
-  // Its library's own file. Empty unless it was confirmed.
-  std::string model;
+  // Empty unless it was confirmed: a booster's own file, or else the host's object.
+  std::string file;
+  std::shared_ptr<const void> object;
 };
 
-Repaired repair(Request request, const RepairOptions& options);
+// For a live model that is no booster. Null if the host cannot add trees to it.
+using HostMendable =
+    std::function<std::unique_ptr<Mendable>(const std::shared_ptr<const ModelSource>&)>;
+
+Repaired repair(Request request, const RepairOptions& options, const HostMendable& hosted = {});
 
 }  // namespace stillfair

@@ -96,20 +96,6 @@ SmallGroups conceal_categories(Result& result, std::uint64_t least) {
   return all;
 }
 
-void conceal_repair(Result& result, const SmallGroups& small) {
-  Json& json = result.json;
-  Result check{json["check"], result.details["check"]};
-  conceal_check(check, small);
-  json.set("check", std::move(check.json));
-  result.details.set("check", std::move(check.details));
-  for (const char* key : {"accuracy", "accuracy_loss", "audited"}) blank(at(json, key));
-  for (Json& candidate : at(json, "candidates").array()) {
-    blank(candidate);
-    candidate.set("clears", nullptr);
-  }
-  clear(json, {"harmed_group"});
-}
-
 // A group that is left out of the gaps still counts in a metric over all rows.
 bool moves_verdicts(const Result& result, const SmallGroups& small) {
   const auto is_level = [](const auto& each) { return !each.value["between_groups"].boolean(); };
@@ -218,8 +204,6 @@ std::string conceal_small_groups(Result& result, std::uint64_t least,
     }
   } else if (kind == "prospect") {
     small = conceal_prospect(result, small);
-  } else if (kind == "repair") {
-    if (!small.empty()) conceal_repair(result, small);
   } else if (result.json.find("tables") != nullptr) {
     small = conceal_categories(result, least);
   } else if (kind == "audit") {
@@ -258,6 +242,27 @@ std::string conceal_tests(Result& result, std::uint64_t least) {
   return joined(notices, " ");
 }
 
+std::string conceal_any(Result& result, std::uint64_t least) {
+  return result.json["kind"].text().starts_with("policy_") ? conceal_tests(result, least)
+                                                           : conceal_small_groups(result, least);
+}
+
+std::string conceal_repair(Result& result, std::uint64_t least) {
+  Json& json = result.json;
+  Result check{json["check"], result.details["check"]};
+  std::string notice = conceal_any(check, least);
+  if (notice.empty()) return notice;
+  json.set("check", std::move(check.json));
+  result.details.set("check", std::move(check.details));
+  for (const char* key : {"accuracy", "accuracy_loss", "audited"}) blank(at(json, key));
+  for (Json& candidate : at(json, "candidates").array()) {
+    blank(candidate);
+    candidate.set("clears", nullptr);
+  }
+  clear(json, {"harmed_group"});
+  return notice;
+}
+
 }  // namespace
 
 Result concealed(Result result, std::uint64_t least) {
@@ -270,8 +275,7 @@ Result concealed(Result result, std::uint64_t least) {
   std::erase_if(result.notes, [](const std::string& said) {
     return said.find("could be recognised") != std::string::npos;
   });
-  const std::string notice = kind.starts_with("policy_") ? conceal_tests(result, least)
-                                                         : conceal_small_groups(result, least);
+  const std::string notice = (kind == "repair" ? conceal_repair : conceal_any)(result, least);
   if (!notice.empty()) {
     result.details.set("notice", notice);
     std::ranges::transform(result.notes, result.notes.begin(), without_batch_hashes);
