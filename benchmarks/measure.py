@@ -10,13 +10,15 @@ SHARED = Path(os.environ.get("STILLFAIR_SHARED", Path(__file__).resolve().parent
 DATA = SHARED / "data"
 
 
-def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:
+def best_seconds(
+    work: Callable[[], object], repeats: int = 5, clock: Callable[[], float] = time.perf_counter
+) -> float:
     """The fastest of several runs, since noise only ever adds time."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
 
 

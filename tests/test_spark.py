@@ -91,6 +91,15 @@ def test_group_probabilities_add_up_across_partitions(table, rows, tmp_path):
     assert stillfair.verify(tmp_path / "a.json", local).verified
 
 
+def test_classes_and_cutoffs_add_up_across_partitions(table, rows):
+    by_class = {"decision": "purpose", "update": "purpose", "classes": "all"}
+    by_cutoff = {"decision": "income", "update": "age", "cutoffs": (30, 60_000)}
+    frame = table.repartition(4, "purpose")
+    for given in (by_class, by_cutoff):
+        expected = stillfair.check(rows, group="sex", **given).to_dict()
+        assert stillfair.check(frame, group="sex", **given).to_dict() == expected
+
+
 def test_models_are_scored_on_the_executors(table, rows, monkeypatch):
     features = ["income", "debt_ratio", "late_payments"]
     earlier = pd.DataFrame(lending_data(seed=1))

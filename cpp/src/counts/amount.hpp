@@ -8,6 +8,9 @@ namespace stillfair {
 // What a measure takes from a model.
 enum class Reads { decisions, amounts, scores };
 
+// Labels are positive or not. Or they are only compared with the truth, or each is a class.
+enum class LabelUse { yes_or_no, compared, classes };
+
 // What the measures of a call take together. A policy's tests share it, as they share the scan.
 struct Reading {
   // The models' numbers.
@@ -17,6 +20,7 @@ struct Reading {
   // The truth as a number, and whether it must be a yes or a no.
   bool true_numbers = false;
   bool true_labels = true;
+  LabelUse labels = LabelUse::yes_or_no;
 };
 
 // No number reaches it, so the plain cells only count the rows.

@@ -30,6 +30,8 @@ class ClusterNumbers {
     return of_row_;
   }
 
+  std::span<const std::uint32_t> last() const { return of_row_; }
+
   void forget() {
     index_ = {};
     rows_ = std::vector<double>();
@@ -94,6 +96,10 @@ class EachCluster : public Reducer {
 
 std::shared_ptr<ClusterNumbers> cluster_numbers(const Inputs& inputs) {
   return std::make_shared<ClusterNumbers>(inputs);
+}
+
+std::span<const std::uint32_t> of_last_batch(const ClusterNumbers& numbers) {
+  return numbers.last();
 }
 
 std::unique_ptr<Reducer> by_cluster(std::unique_ptr<Reducer> each_row, const Inputs& inputs,

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "counts/classes.hpp"
 #include "counts/clusters.hpp"
 #include "counts/group_sample.hpp"
 #include "counts/label_rules.hpp"
+#include "counts/score_slots.hpp"
 #include "counts/top.hpp"
 #include "data/ids.hpp"
 #include "data/names.hpp"
@@ -163,6 +165,7 @@ Counts counts_of(const Scanned& scanned, const Inputs& inputs) {
             " puts all the rows in one cluster, and a bound needs many that are independent. "
             "Check `cluster`.");
   }
+  if (spec.cutoffs) require_scores_in_range(scanned, inputs);
   notes += inputs.decisions.notes(scanned.decisions, scanned.cutoffs);
   for (std::size_t at = 0; at < spec.bins.size(); ++at) {
     require_no_codes(spec.bins[at].first, scanned.binned[at]);
@@ -170,10 +173,12 @@ Counts counts_of(const Scanned& scanned, const Inputs& inputs) {
   if (spec.truth) {
     require_no_codes(spec.truth->name, scanned.truth);
     notes += label_notes(spec.truth->name, scanned.truth, spec.truth_positive, "truth_positive");
+    notes += lumping_notes(scanned, inputs);
   }
 
   Counts counts = named_counts(scanned, inputs);
   counts.notes = notes += counts.notes;
+  if (spec.cutoffs) add_cutoff_parts(counts);
   if (spec.top) add_cutoffs(counts, scanned.cutoffs, *spec.top);
   for (std::size_t at = 0; at < counts.groups.size(); ++at) {
     for (const auto& value : counts.tally.rows(at) == 1 ? counts.groups[at].values : Values()) {
@@ -188,6 +193,7 @@ Counts counts_of(const Scanned& scanned, const Inputs& inputs) {
     }
   }
   if (spec.group_probability) return shared_among_groups(std::move(counts), spec);
+  if (inputs.decisions.reading.labels != LabelUse::yes_or_no) add_classes(counts, scanned, inputs);
   return counts;
 }
 

@@ -96,7 +96,8 @@ DecisionReader::DecisionReader(const Decisions& decisions, unsigned threads)
     require(!std::isnan(source.threshold.value_or(0)),
             "This command decides each row by itself, and cannot take `top`. Give `threshold`.");
     if (source.column && !source.threshold) {
-      labels_[at].emplace(*source.column, decisions.positive, "positive", threads);
+      labels_[at].emplace(*source.column, decisions.positive, "positive", threads,
+                          decisions.reading.labels);
     }
   }
 }
@@ -117,7 +118,7 @@ std::vector<Decided> DecisionReader::read(const Batch& batch, std::span<Seen> se
     decided[at] = labels_[at] ? labels_[at]->read(batch, seen[at])
                               : read_scores(batch, *source.column, *source.threshold, seen[at]);
     // Thousands of updates' scores would fill the memory.
-    if (at > 0 && !decisions_.are_ranked) decided[at].scores = {};
+    if (at > 0 && !decisions_.are_ranked && !labels_[at]) decided[at].scores = {};
   }
   if (runner_) runner_->decide(batch, decided, seen);
   for (std::size_t at = 0; at < sources.size() && decisions_.are_ranked; ++at) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "counts/classes.hpp"
 #include "data/names.hpp"
 #include "data/numbers.hpp"
 #include "data/packing.hpp"
@@ -34,6 +35,19 @@ Numbers scores_in(const Batch& batch, const ColumnName& column) {
   }
 }
 
+// The least, so that the order of the rows cannot rename a class.
+void keep_spelling(Seen& seen, const std::string& key, const std::string& text) {
+  std::string& kept = seen.labels.try_emplace(key, text).first->second;
+  kept = std::min(kept, text);
+}
+
+// Such a number is a score, and no label.
+bool is_fraction(std::string key) {
+  std::ranges::replace(key, ',', '.');
+  const long double number = number_in(key).value_or(0);
+  return number != std::floor(number);
+}
+
 }  // namespace
 
 void ModelSeen::absorb(const ModelSeen& later) {
@@ -57,7 +71,7 @@ void Seen::add_numbers(const Batch& batch, const Numbers& values) {
 }
 
 void Seen::absorb(const Seen& later) {
-  labels.insert(later.labels.begin(), later.labels.end());
+  for (const auto& [key, text] : later.labels) keep_spelling(*this, key, text);
   numbers.absorb(later.numbers);
   trusted = trusted || later.trusted;
   only_binary_scores = only_binary_scores && later.only_binary_scores;
@@ -80,12 +94,13 @@ std::set<std::string> label_keys(const Texts& labels) {
 }
 
 LabelReader::LabelReader(ColumnName column, const Texts& positive, std::string option,
-                         unsigned threads)
+                         unsigned threads, LabelUse use)
     : column_(std::move(column)),
       positive_(positive.empty() ? std::set<std::string>{"1"} : label_keys(positive)),
-      is_named_(!positive.empty()),
+      is_named_(!positive.empty() || use == LabelUse::classes),
       option_(std::move(option)),
-      threads_(threads) {}
+      threads_(threads),
+      use_(use) {}
 
 Decided LabelReader::read(const Batch& batch, Seen& seen) {
   const Column column = batch.known(column_);
@@ -106,7 +121,7 @@ Decided LabelReader::read(const Batch& batch, Seen& seen) {
     Texts first(std::min<std::size_t>(5, batch.rows));
     for (std::size_t row = 0; row < first.size(); ++row) first[row] = batch.text(column_, row);
     refuse("Column ", quote(column_.name), " has thousands of distinct values, such as ",
-           listed(first), ". ", remedy(true));
+           listed(first), ". ", remedy(true, false));
   }
   std::vector<Code> strange;
   for (std::size_t code = known; code < values_.values().size(); ++code) {
@@ -115,6 +130,11 @@ Decided LabelReader::read(const Batch& batch, Seen& seen) {
   if (strange.empty()) {
     Decided decided{pack_codes(codes, positive_codes_)};
     if (!missing_codes_.empty()) decided.missing = pack_codes(codes, missing_codes_);
+    if (std::ranges::any_of(numbers_, [](double number) { return number > 1; })) {
+      const std::shared_ptr<double[]> numbers(new double[batch.rows]);
+      std::ranges::transform(codes, numbers.get(), [&](Code code) { return numbers_[code]; });
+      decided.scores = {std::span<const double>(numbers.get(), batch.rows), numbers};
+    }
     return decided;
   }
 
@@ -129,8 +149,11 @@ Decided LabelReader::read(const Batch& batch, Seen& seen) {
     std::ranges::replace(key, ',', '.');
     return number_in(key).has_value();
   });
+  const bool may_be_classes =
+      seen.labels.size() > 2 &&
+      std::ranges::none_of(seen.labels, [](const auto& label) { return is_fraction(label.first); });
   refuse(place, ", which is not 0/1, true/false or yes/no. Its values include ",
-         listed(seen.spellings()), ". ", remedy(are_numbers));
+         listed(seen.spellings()), ". ", remedy(are_numbers, may_be_classes));
 }
 
 // Sorts a new value, and says whether it can be a label.
@@ -139,22 +162,26 @@ bool LabelReader::learn(Code code, Seen& seen) {
   const std::string key = label_key(text);
   // Where labels are free text, these two could be labels.
   const bool is_missing = spells_missing(key) || (!is_named_ && (key == "none" || key == "-"));
+  if (use_ != LabelUse::yes_or_no) numbers_.push_back(is_missing ? NAN : label_number(key));
   if (positive_.contains(key)) {
     positive_codes_.push_back(code);
   } else if (is_missing) {
     missing_codes_.push_back(code);
     return true;
   }
-  seen.labels.try_emplace(key, spelling(text));
-  return is_named_ || is_binary(key);
+  keep_spelling(seen, key, spelling(text));
+  return is_named_ || is_binary(key) || (use_ == LabelUse::compared && !is_fraction(key));
 }
 
-std::string LabelReader::remedy(bool may_be_scores) const {
+std::string LabelReader::remedy(bool may_be_scores, bool may_be_classes) const {
   return say(may_be_scores && option_ == "positive"
                  ? "If they are scores, give `threshold` (`update_threshold` for updates alone); "
                    "if they are labels, "
                  : "Correct the value, or ",
-             "name the positive values with ", option(option_), ".");
+             "name the positive values with ", option(option_), ".",
+             may_be_classes ? say(" That makes all the others one class. To keep them apart, give "
+                                  "an audit or a check `classes` all, or only `metric` accuracy.")
+                            : "");
 }
 
 Decided decided_at(Numbers scores, double threshold) {

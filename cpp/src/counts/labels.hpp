@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "counts/amount.hpp"
 #include "data/batch.hpp"
 #include "data/dictionary.hpp"
 #include "data/missing.hpp"
@@ -15,12 +16,11 @@ struct Decided {
   Bits positive;
   // Empty if no row is missing.
   std::optional<Bits> missing;
-  // Those that met a threshold, if they were read. A model gives them only for `top`.
+  // Those that met a threshold, if they were read. A model gives them only for `top`. Of labels
+  // that are more than yes and no, each one's label_number().
   Numbers scores;
   // The rows in each of the source's `near`.
   std::vector<Bits> near;
-  // Under `classes` or `cutoffs`, the rows that are positive for each.
-  std::vector<Bits> parts;
 };
 
 // Both ends are in it.
@@ -72,20 +72,24 @@ inline bool is_binary(std::string_view key) { return key == "0" || key == "1"; }
 class LabelReader {
  public:
   // `option` is positive or truth_positive.
-  LabelReader(ColumnName column, const Texts& positive, std::string option, unsigned threads = 0);
+  LabelReader(ColumnName column, const Texts& positive, std::string option, unsigned threads = 0,
+              LabelUse use = LabelUse::yes_or_no);
 
   Decided read(const Batch& batch, Seen& seen);
 
  private:
   bool learn(Code code, Seen& seen);
-  std::string remedy(bool may_be_scores) const;
+  std::string remedy(bool may_be_scores, bool may_be_classes) const;
 
   ColumnName column_;
   std::set<std::string> positive_;
   bool is_named_;
   std::string option_;
   unsigned threads_;
+  LabelUse use_;
   Dictionary values_;
+  // By code, unless the labels are only yes or no.
+  std::vector<double> numbers_;
   std::vector<Code> positive_codes_;
   std::vector<Code> missing_codes_;
 };

@@ -2,6 +2,7 @@
 
 #include "counts/amounts.hpp"
 #include "counts/cluster_reducer.hpp"
+#include "counts/parts.hpp"
 #include "counts/probabilities.hpp"
 #include "counts/score_counts.hpp"
 #include "counts/worst_cases.hpp"
@@ -92,10 +93,11 @@ class WorstOfEachPerson : public Reducer {
 
 std::unique_ptr<Reducer> reducer_for(const Inputs& inputs) {
   if (inputs.perturbed) return std::make_unique<WorstOfEachPerson>(inputs);
-  auto each_row = with_amounts(std::make_unique<EachRow>(inputs), inputs);
-  if (inputs.spec.group_probability) return with_probabilities(inputs.spec, std::move(each_row));
-  if (!inputs.spec.cluster) return each_row;
-  return by_cluster(std::move(each_row), inputs, cluster_numbers(inputs));
+  std::unique_ptr<Reducer> plain = with_amounts(std::make_unique<EachRow>(inputs), inputs);
+  if (inputs.spec.group_probability) return with_probabilities(inputs.spec, std::move(plain));
+  const auto clusters = inputs.spec.cluster ? cluster_numbers(inputs) : nullptr;
+  if (clusters) plain = by_cluster(std::move(plain), inputs, clusters);
+  return with_parts(std::move(plain), inputs, clusters);
 }
 
 }  // namespace stillfair

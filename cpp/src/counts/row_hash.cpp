@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/packed.hpp"
+#include "counts/classes.hpp"
 #include "counts/probabilities.hpp"
 #include "data/names.hpp"
 #include "data/numbers.hpp"
@@ -51,9 +52,11 @@ RowHash::RowHash(const Inputs& inputs)
       cluster_(inputs.spec.cluster),
       tells_people_apart_(id_ || !inputs.decisions.sources[0].column),
       threads_(inputs.threads),
-      sums_(2 * (kFlips + inputs.decisions.sources.size() - 1)) {
-  if (inputs.decisions.reading.numbers)
+      sums_(2 * (kFlips + inputs.decisions.sources.size() - 1)),
+      are_labels_(inputs.decisions.reading.labels != LabelUse::yes_or_no) {
+  if (inputs.decisions.reading.numbers || inputs.spec.cutoffs || are_labels_) {
     of_numbers_.resize(2 * (inputs.decisions.sources.size() + 1));
+  }
   const DecisionSource& audited = inputs.decisions.sources[0];
   // The median is not known while the rows are read, so no threshold marks them as scores.
   const bool has_labels = audited.column && !audited.threshold && !inputs.spec.above_median;
@@ -108,7 +111,7 @@ void RowHash::see(const ReadRows& read) {
       all.coded.back().keys.push_back(field(spells_missing(key) ? "" : key));
     }
   }
-  if (!of_numbers_.empty()) {
+  if (!rows.outputs.empty()) {
     RowsToHash whose = by_id_.empty() ? all : person;
     whose.cluster = clusters ? &*clusters : nullptr;
     add_numbers(rows, std::move(whose));
@@ -134,11 +137,23 @@ void RowHash::see(const ReadRows& read) {
 }
 
 void RowHash::add_numbers(const Rows& rows, RowsToHash person) {
+  if (are_labels_) person.values.push_back(rows.outputs[0]->column());
   person.values.emplace_back();
+  const Bits* const empty = person.skipped;
   for (std::size_t at = 0; at <= rows.outputs.size(); ++at) {
     const Numbers* numbers = at < rows.outputs.size() ? rows.outputs[at] : rows.true_outputs;
     if (numbers == nullptr) continue;
     person.values.back() = numbers->column();
+    // The other sums tell all of a row of yes and no, and stored hashes have no more of it.
+    Bits plain;
+    if (are_labels_) {
+      plain = plainly_labelled(*numbers) & plainly_labelled(*rows.outputs[0]);
+      if (at > 0 && rows.true_outputs != nullptr) {
+        plain = plain & plainly_labelled(*rows.true_outputs);
+      }
+      if (empty != nullptr) plain = plain | *empty;
+      person.skipped = &plain;
+    }
     add(std::span(of_numbers_).subspan(2 * at, 2), sum_row_digests(person, threads_));
   }
 }
@@ -146,8 +161,9 @@ void RowHash::add_numbers(const Rows& rows, RowsToHash person) {
 std::vector<DigestSum> RowHash::with_numbers(std::span<const DigestSum> sums,
                                              std::size_t place) const {
   std::vector all(sums.begin(), sums.end());
-  if (!of_numbers_.empty())
-    all.insert(all.end(), {of_numbers_[2 * place], of_numbers_[2 * place + 1]});
+  if (of_numbers_.empty()) return all;
+  const std::array own{of_numbers_[2 * place], of_numbers_[2 * place + 1]};
+  if (own != decltype(own){}) all.insert(all.end(), own.begin(), own.end());
   return all;
 }
 

@@ -55,6 +55,7 @@ class RowHash : public Observer {
   // As `sums_`, with each row's cluster or known group. Rows stay the same sample when those
   // change.
   std::vector<DigestSum> full_sums_;
+  bool are_labels_;
   IdSketch sketch_;
   Texts group_keys_;
 };

@@ -5,6 +5,7 @@
 
 #include "base/packed.hpp"
 #include "base/parallel.hpp"
+#include "counts/classes.hpp"
 #include "counts/group_reader.hpp"
 #include "counts/probabilities.hpp"
 #include "counts/reducer.hpp"
@@ -81,16 +82,17 @@ Scanned scan_here(Table& table, const Inputs& inputs, const Observers& observers
     std::vector<Decided> decided = decisions.read(*batch, scanned.decisions);
     const std::span<const Code> group = groups.read(*batch, scanned);
     const Gaps gaps = gaps_in(*batch, decided, group, spec, scanned);
-    const Decided truth = truths.read(*batch, scanned.truth);
+    Decided truth = truths.read(*batch, scanned.truth);
+    const bool has_labels = compare_labels(decided, spec.truth ? &truth : nullptr, reading.labels);
     if (spec.radius) decided = decisions.worst_cases(*batch, truth);
 
     Rows rows = rows_of(group, scanned.spelled.size(), decided, spec.truth ? &truth : nullptr,
                         gaps.incomplete || spec.radius);
     rows.dropped = pointer_to(gaps.dropped);
     for (const Decided& each : decided) {
-      if (reading.numbers) rows.outputs.push_back(&each.scores);
+      if (reading.numbers || spec.cutoffs || has_labels) rows.outputs.push_back(&each.scores);
     }
-    if (reading.true_numbers) rows.true_outputs = &truth.scores;
+    if (reading.true_numbers || (has_labels && spec.truth)) rows.true_outputs = &truth.scores;
     const Numbers count = amounts_in(
         *batch, spec.count, rows.dropped, first_bad_count,
         "Each count must be a whole number, 0 or more. For sampling weights use `weight`.");
@@ -126,7 +128,8 @@ Wanted Inputs::wanted() const {
   std::set<ColumnName> taken;
   std::erase_if(columns, [&](const ColumnName& name) { return !taken.insert(name).second; });
   // A number takes the room of 64 decisions.
-  const std::size_t held = decisions.sources.size() * (decisions.reading.numbers ? 64 : 1);
+  const std::size_t held = decisions.sources.size() *
+                           (decisions.reading.numbers || spec.classes || spec.cutoffs ? 64 : 1);
   return {columns, spec.missing.value_or(Texts()), batch_rows(held), threads};
 }
 

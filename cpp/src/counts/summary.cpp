@@ -2,11 +2,13 @@
 
 #include "base/packed.hpp"
 #include "counts/amounts.hpp"
+#include "counts/classes.hpp"
 #include "counts/cluster_scores.hpp"
 #include "counts/clusters.hpp"
 #include "counts/group_sample.hpp"
 #include "counts/probabilities.hpp"
 #include "counts/score_counts.hpp"
+#include "counts/score_slots.hpp"
 
 namespace stillfair {
 namespace {
@@ -26,8 +28,8 @@ std::shared_ptr<Summary> made_among(std::string_view kind, [[maybe_unused]] cons
 }
 
 std::shared_ptr<Summary> made(std::string_view kind, const Summary* like) {
-  return made_among<Amounts, Clusters, ClusterScores, GroupSample, ProbabilitySums, ScoreCounts>(
-      kind, like);
+  return made_among<Amounts, ClassCounts, Clusters, ClusterScores, GroupSample, ProbabilitySums,
+                    ScoreCounts, ScoreSlots>(kind, like);
 }
 
 }  // namespace

@@ -18,6 +18,7 @@
 namespace stillfair {
 
 struct Numbers;
+struct Parts;
 
 // One batch of rows. Only `group`, `groups` and `decision` are required.
 struct Rows {
@@ -37,11 +38,10 @@ struct Rows {
   std::vector<const Bits*> undecided;
   // Under `top`, each model's rows for the parts of a Near, if it has any.
   std::vector<std::span<const Bits>> near;
-  // For a measure of numbers: each model's, and the true ones. NaN stands for a missing one.
+  // For a measure of numbers, cut-offs or many labels: each model's numbers, and the true ones. NaN
+  // stands for a missing one.
   std::vector<const Numbers*> outputs;
   const Numbers* true_outputs = nullptr;
-  // Under `classes` or `cutoffs`, the same rows as each of those decides them.
-  std::vector<Rows> parts;
 
   double weight_of(std::size_t row) const {
     return (count.empty() ? 1 : count[row]) * (weight.empty() ? 1 : weight[row]);
@@ -125,6 +125,8 @@ class Tally {
 
  public:
   Summaries summaries;
+  // Its classes or cut-offs, once all the rows are counted and the groups have their names.
+  std::shared_ptr<const Parts> parts;
 
   Tally() = default;
   explicit Tally(std::size_t updates, bool weighted = false);

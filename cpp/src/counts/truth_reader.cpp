@@ -7,7 +7,7 @@ namespace stillfair {
 TruthReader::TruthReader(const Inputs& inputs)
     : inputs_(inputs),
       labels_(inputs.spec.truth.value_or(""), inputs.spec.truth_positive, "truth_positive",
-              inputs.threads) {}
+              inputs.threads, inputs.decisions.reading.labels) {}
 
 Decided TruthReader::read(const Batch& batch, Seen& seen) {
   const std::optional<ColumnName>& column = inputs_.spec.truth;
@@ -16,7 +16,8 @@ Decided TruthReader::read(const Batch& batch, Seen& seen) {
   Decided truth;
   if (reading.true_labels) {
     truth = labels_.read(batch, seen);
-    std::vector<double> numbers(reading.true_numbers ? batch.rows : 0);
+    if (!reading.true_numbers) return truth;
+    std::vector<double> numbers(batch.rows);
     for (std::size_t row = 0; row < numbers.size(); ++row) {
       numbers[row] = truth.missing && (*truth.missing)[row] ? NAN : truth.positive[row];
     }

@@ -36,7 +36,7 @@ std::shared_ptr<const ModelTerms> ModelTerms::of(const Request& request,
                                                  const ModelOptions& options) {
   const Spec& spec = request.spec;
   const bool has_no_codes = spec.missing && std::ranges::count(*spec.missing, "none") > 0;
-  const bool ranked = spec.top || reading_of(spec).numbers;
+  const bool ranked = spec.top || spec.cutoffs || reading_of(spec).numbers;
   return std::make_shared<ModelTerms>(ModelTerms{spec.features, spec.categorical, spec.positive,
                                                  spec.seed, has_no_codes, spec.radius,
                                                  request.threads, options, ranked});
@@ -86,6 +86,12 @@ void ModelSource::sort_classes() {
   Texts classes(model->classes.size());
   std::ranges::transform(model->classes, classes.begin(), text_of);
   for (const std::string& label : classes) labels.emplace_back(label_key(label), label);
+  if (names_its_labels()) {
+    // Between two, its decision says which. With more, none is positive and it gives them as they
+    // are.
+    if (classes.size() == 2) positive = {false, true};
+    return;
+  }
   positive = positive_among(classes, terms->positive, !threshold);
   if (std::ranges::count(positive, true) > 0) return;
   refuse("The model ", quote(name), " has the classes ", listed(classes),
@@ -93,7 +99,14 @@ void ModelSource::sort_classes() {
          ". Name its positive ones with `positive`",
          label_keys(classes) == std::set<std::string>{"0", "1"}
              ? ", or give `update_threshold` 0.5."
-             : ".");
+         : classes.size() > 2 ? ". That makes all the others one class. To keep them apart, give "
+                                "an audit or a check `classes` all, or only `metric` accuracy."
+                              : ".");
+}
+
+bool ModelSource::names_its_labels() const {
+  return terms->options.labels != LabelUse::yes_or_no &&
+         !std::ranges::all_of(labels, [](const auto& label) { return is_binary(label.first); });
 }
 
 void ModelSource::translate() {

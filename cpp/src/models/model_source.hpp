@@ -65,6 +65,8 @@ class ModelSource {
 
   void require_columns() const;
   bool has_labels() const { return model->format != ModelFormat::stillfair; }
+  // Whether it has classes other than yes and no, and the call keeps them apart.
+  bool names_its_labels() const;
   bool is_pipeline() const { return live && live->is_pipeline; }
   bool is_from_prospect() const { return !has_labels() || (live && live->from_prospect); }
   // Whether the positive decisions are those that the translation calls negative.

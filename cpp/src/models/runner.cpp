@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "counts/classes.hpp"
 #include "models/model_ball.hpp"
 #include "models/model_group.hpp"
 #include "models/model_seen.hpp"
@@ -18,7 +19,8 @@ class OwnPredict {
   explicit OwnPredict(const ModelSource& source)
       : source_(source),
         predict_(source.live ? source.live->own_predict(source) : nullptr),
-        labels_(source.name, source.terms->positive, "positive", source.terms->threads) {}
+        labels_(source.name, source.terms->positive, "positive", source.terms->threads,
+                source.terms->options.labels) {}
 
   Decided read(const Batch& batch, Seen& seen) {
     Decided decided = predict_ ? from_host(batch, seen) : by_probability(batch, seen.model);
@@ -37,7 +39,11 @@ class OwnPredict {
       } else {
         part.positive = std::move(std::get<Bits>(outputs));
       }
-      if (!source_.terms->ranked) part.scores = {};
+      if (source_.terms->options.labels == LabelUse::yes_or_no) {
+        if (!source_.terms->ranked) part.scores = {};
+      } else if (source_.positive.empty()) {
+        number_labels(part);
+      }
     }
     Decided all = joined(std::move(parts));
     require(all.positive.size() == batch.rows, "A model gave a wrong number of decisions.");
@@ -115,6 +121,10 @@ class Runner : public ModelRunner {
       if (seen[at].labels.empty()) seen[at].labels = {source->labels.begin(), source->labels.end()};
       if (batch.rows > 0 && !seen[at].model.own_predict.empty()) {
         decided[at] = own_.try_emplace(at, *source).first->second.read(batch, seen[at]);
+      }
+      if (source->names_its_labels() && source->labels.size() == 2) {
+        number_labels(decided[at], label_number(source->labels[0].first),
+                      label_number(source->labels[1].first));
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/packed.hpp"
+#include "counts/score_slots.hpp"
 #include "models/runner.hpp"
 #include "stats/reading.hpp"
 
@@ -74,7 +75,8 @@ Decisions decisions_of(const Request& request, const ModelOptions& options) {
   const Spec& spec = request.spec;
   if (spec.top) require_fitting_top(spec);
   const auto terms = ModelTerms::of(request, options);
-  const Reading reading = reading_of(spec);
+  Reading reading = reading_of(spec);
+  reading.labels = options.labels;
   Decisions decisions{.positive = spec.positive, .are_ranked = terms->ranked, .reading = reading};
   add_source(decisions, *request.decision, request, terms, spec.threshold, false);
   require(request.updates.size() <= kMaxUpdates, with_commas(request.updates.size()),
@@ -87,6 +89,7 @@ Decisions decisions_of(const Request& request, const ModelOptions& options) {
   }
   for (DecisionSource& source : decisions.sources) {
     if (spec.top) source.threshold = NAN;
+    if (spec.cutoffs) source.threshold = middle_cutoff(*spec.cutoffs);
     if (!reading.decisions) source.threshold = kNoThreshold;
   }
   const bool has_model =
@@ -94,8 +97,11 @@ Decisions decisions_of(const Request& request, const ModelOptions& options) {
   require(spec.positive.empty() || reading.decisions || has_model,
           "`positive` names a label, and this `metric` reads numbers. Leave it out.");
   // For a model, `positive` says whose probability meets the threshold.
-  require(spec.positive.empty() || !(spec.threshold || spec.top) || has_model,
-          "Give `positive` for labels or ", option(spec.top ? "top" : "threshold"),
+  require(spec.positive.empty() || !(spec.threshold || spec.top || spec.cutoffs) || has_model,
+          "Give `positive` for labels or ",
+          option(spec.top       ? "top"
+                 : spec.cutoffs ? "cutoffs"
+                                : "threshold"),
           " for scores, not both.");
   add_runner(decisions, terms);
   return decisions;

@@ -33,8 +33,10 @@ struct ModelOptions {
   bool verifying = false;
   // Whether a verdict rests on the decisions, so that training rows will not do.
   bool judged = true;
+  // A command gives the most that it can take, and its tests narrow that to what they ask for.
+  LabelUse labels = LabelUse::yes_or_no;
 
-  STILLFAIR_FIELDS(batch_id, queried, verifying, judged)
+  STILLFAIR_FIELDS(batch_id, queried, verifying, judged, labels)
 };
 
 // The request's decision and updates, under its spec's thresholds, positive, features, categorical,

@@ -5,6 +5,7 @@
 
 #include "data/names.hpp"
 #include "models/sources.hpp"
+#include "stats/by_part.hpp"
 #include "stats/settled.hpp"
 
 namespace stillfair {
@@ -106,8 +107,12 @@ ModelConfirmation confirmation_of(Proof proof, const RecordedGroups& recorded, c
     std::erase_if(stratum, [&](std::size_t at) { return at >= tally.groups(); });
   }
   std::erase(strata, std::vector<std::size_t>());
-  const Tally audited = audited_tally(recorded, tally.weighted()).regrouped(places, all.size());
-  return {std::move(proof), drift(audited, tally, strata, policy, threads)};
+  Tally audited = audited_tally(recorded, tally.weighted()).regrouped(places, all.size());
+  // Of a range of cut-offs, a record has the cells of the middle one alone.
+  const bool by_class = tally.parts && tally.parts->fixed_cutoffs == 0;
+  if (by_class) audited.parts = audited_classes(recorded, *tally.parts, places, all.size());
+  return {std::move(proof),
+          drift(audited, tally, strata, by_class ? by_part(policy, tally) : policy, threads)};
 }
 
 Strata recorded_strata(Counts& counts, RecordedGroups recorded, const Policy& policy) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <functional>
 
+#include "counts/parts.hpp"
+#include "data/names.hpp"
 #include "records/storage.hpp"
 
 namespace stillfair {
@@ -97,12 +99,21 @@ void RecordedGroup::validate() const {
                           cell.undecided_weights, cell.undecided_squared_weights),
                   "cells");
   }
+  for (const auto& [label, own] : classes.value_or(decltype(classes)::value_type())) {
+    RecordedGroup{.cells = own}.validate();
+  }
 }
 
 RecordedGroups recorded_groups(const Tally& tally, const std::vector<Group>& groups) {
   RecordedGroups recorded(groups.size());
   for (std::size_t at = 0; at < groups.size(); ++at) {
     recorded[at] = {groups[at].values, groups[at].within, true, recorded_cells(tally, at)};
+    if (!tally.parts || tally.parts->all.empty() || tally.parts->fixed_cutoffs > 0) continue;
+    auto& classes = recorded[at].classes.emplace();
+    for (const TallyPart& part : tally.parts->all) {
+      if (at < part.tally.groups())
+        classes.emplace_back(part.label, recorded_cells(part.tally, at));
+    }
   }
   return recorded;
 }
@@ -133,6 +144,23 @@ Tally audited_tally(const RecordedGroups& groups, bool weighted) {
     }
   }
   return Tally(std::move(state));
+}
+
+std::shared_ptr<const Parts> audited_classes(const RecordedGroups& groups, const Parts& classes,
+                                             std::span<const std::int64_t> group_of,
+                                             std::size_t in_all) {
+  Parts audited;
+  for (const TallyPart& part : classes.all) {
+    RecordedGroups own(groups.size());
+    for (std::size_t at = 0; at < groups.size(); ++at) {
+      if (!groups[at].classes) continue;
+      for (const auto& [label, cells] : *groups[at].classes) {
+        if (label_key(label) == label_key(part.label)) own[at].cells = cells;
+      }
+    }
+    audited.all.push_back({audited_tally(own, part.tally.weighted()).regrouped(group_of, in_all)});
+  }
+  return std::make_shared<const Parts>(std::move(audited));
 }
 
 std::vector<std::uint64_t> cell_rows(const Tally& tally, std::size_t model) {

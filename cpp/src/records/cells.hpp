@@ -33,12 +33,14 @@ struct RecordedGroup {
   Values within;
   bool compared = true;
   std::vector<RecordedCell> cells;
+  // Under `classes`, those of each against the rest.
+  Omitted<std::vector<std::pair<std::string, std::vector<RecordedCell>>>> classes;
 
   Group name() const { return {group, within}; }
   // "Female, truth 1, decision 0"
   std::string name_of(const RecordedCell& cell) const;
   void validate() const;
-  STILLFAIR_FIELDS(group, within, compared, cells)
+  STILLFAIR_FIELDS(group, within, compared, cells, classes)
 };
 
 using RecordedGroups = std::vector<RecordedGroup>;
@@ -47,6 +49,11 @@ using RecordedGroups = std::vector<RecordedGroup>;
 RecordedGroups recorded_groups(const Tally& tally, const std::vector<Group>& groups);
 // The audited model's counts, with the groups in their order.
 Tally audited_tally(const RecordedGroups& groups, bool weighted);
+
+// The same for each of these classes, in their order. One that the audit never met has no rows.
+std::shared_ptr<const Parts> audited_classes(const RecordedGroups& groups, const Parts& classes,
+                                             std::span<const std::int64_t> group_of,
+                                             std::size_t in_all);
 
 // The rows of every cell under the audited model (0) or an update, as RowHash::decisions takes
 // them.

@@ -6,6 +6,7 @@
 
 #include "base/roots.hpp"
 #include "stats/bounds/distributions.hpp"
+#include "stats/by_part.hpp"
 #include "stats/means.hpp"
 #include "stats/plan.hpp"
 
@@ -51,14 +52,27 @@ void plan_rows(UpdateCheck& result, std::vector<Comparison> comparisons, const T
   std::optional<double> rows = 0;
   if (result.deciding_high > policy.epsilon) {
     // The simulation's effort is shared among the updates.
-    const Planning planning{.epsilon = policy.epsilon,
-                            .error = error,
-                            .effort = 400 / static_cast<double>(tally.updates()),
-                            .seed = options.seed,
-                            .threads = options.threads};
+    Planning planning{.epsilon = policy.epsilon,
+                      .error = error,
+                      .effort = 400 / static_cast<double>(tally.updates()),
+                      .seed = options.seed,
+                      .threads = options.threads};
     const Change change{policy.rule, {policy.bound_for(tally), options.threads}, policy.scale};
     // A wider tolerance narrows as the rows grow, so more of them need not help its group.
     if (!(change.over(comparisons, Side::high, error) > policy.epsilon)) return;
+    if (tally.parts && tally.parts->fixed_cutoffs > 0) {
+      const std::size_t all = comparisons.size();
+      keep_telling_cutoffs(comparisons, change, policy.epsilon, error);
+      // Only the steps stand in the way, and more rows need not help them.
+      if (change.over(comparisons, Side::high, error) <= policy.epsilon) return;
+      const auto is_open = [](const Comparison& one) {
+        return std::ranges::any_of(one.groups, [](auto& own) { return !own.partly_known.empty(); });
+      };
+      if (std::ranges::none_of(comparisons, is_open)) result.at_unlimited_rows.reset();
+      if (change.over(comparisons, Side::estimate) > policy.epsilon) {
+        planning.error *= static_cast<double>(comparisons.size()) / static_cast<double>(all);
+      }
+    }
     if (comparisons.at(0).groups.at(0).estimator == nullptr &&
         std::ranges::all_of(policy.properties, &Property::is_rate)) {
       for (Comparison& each : comparisons) steady_small_groups(each, policy.epsilon);

@@ -39,6 +39,7 @@ class CountedEvidence : public SampleEvidence {
   bool has_ratios() const override { return comparison_.has_ratios; }
 
  protected:
+  bool is_step() const override { return comparison_.groups[reference()].is_step; }
   std::vector<std::size_t> distinct_groups(bool reversed) const override;
 
  private:

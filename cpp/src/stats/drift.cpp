@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "stats/by_part.hpp"
 #include "stats/change.hpp"
 #include "stats/over_clusters.hpp"
 
@@ -44,9 +45,9 @@ std::vector<Rates> rates_in_both(const Tally& audited, const Tally& current, con
       // A record has no clusters, so its rows are taken to tell as much each as these do. A
       // monitor knows only how large its clusters were.
       const Property& property = policy.properties[compared.property];
-      const double share = is_clustered(current)
-                               ? effective_share(current, property, now.groups[at].groups)
-                               : 1 / policy.max_cluster.value_or(1);
+      const double share = is_clustered(current) ? effective_share(tally_for(current, property),
+                                                                   property, now.groups[at].groups)
+                                                 : 1 / policy.max_cluster.value_or(1);
       then.groups[at] = thinned(then.groups[at], share);
       if (!is_clustered(current)) now.groups[at] = thinned(now.groups[at], share);
       Twice& rate = rates.emplace_back(then.groups[at].term(1, 0), now.groups[at].term(1, 0));

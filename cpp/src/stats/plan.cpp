@@ -145,7 +145,7 @@ double to_two_digits(double number) {
   return std::round(number / step) * step;
 }
 
-Plan plan(const Policy& policy, const PlanOptions& options) {
+Plan plan(const Policy& policy, const PlanOptions& options, std::size_t classes) {
   policy.validate();
   const double differ = options.disagreement;
   require(differ >= 0 && differ <= 1, "`disagreement` is ", differ,
@@ -161,9 +161,10 @@ Plan plan(const Policy& policy, const PlanOptions& options) {
   constexpr double kFirstGuess = 10'000;
   Comparison unchanged;
   for (const double share : options.shares) {
-    const double half = kFirstGuess * share / total / 2;
-    unchanged.groups.push_back(
-        Transitions::of(half * (1 - differ), half * differ, half * differ, half * (1 - differ)));
+    const double each = kFirstGuess * share / total / static_cast<double>(classes);
+    const double others = static_cast<double>(classes) - 1;
+    unchanged.groups.push_back(Transitions::of(each * (others - differ), each * differ,
+                                               each * differ, each * (1 - differ)));
   }
   unchanged.reference = std::ranges::max_element(options.shares) - options.shares.begin();
   const Planning planning{.epsilon = policy.epsilon,
@@ -172,7 +173,8 @@ Plan plan(const Policy& policy, const PlanOptions& options) {
                           .seed = options.seed,
                           .threads = options.threads};
   const std::optional<double> rows =
-      rows_to_settle({&unchanged, 1}, kFirstGuess, {policy.rule, {Bound(policy.method)}}, planning);
+      rows_to_settle(std::vector(classes > 2 ? classes : 1, unchanged), kFirstGuess,
+                     {policy.rule, {Bound(policy.method)}}, planning);
   require(rows.has_value(), "No number of rows up to a trillion would do at `epsilon` ",
           policy.epsilon, ". Allow a larger one.");
 

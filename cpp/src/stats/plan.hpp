@@ -60,6 +60,7 @@ struct Plan {
 
 // The rows under the metric at which an update that leaves every gap unchanged passes 80% of the
 // time. The groups are given equal rates, the hardest case for the rules on the gap's value.
-Plan plan(const Policy& policy, const PlanOptions& options = {});
+// Classes are equally common, and their errors are taken as independent.
+Plan plan(const Policy& policy, const PlanOptions& options = {}, std::size_t classes = 2);
 
 }  // namespace stillfair

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "stats/bounds/bound.hpp"
+#include "stats/by_part.hpp"
 #include "stats/estimators.hpp"
 #include "stats/unknowns.hpp"
 
@@ -144,6 +145,7 @@ Transitions& Transitions::operator+=(const Transitions& other) {
   }
   partly_known.insert(partly_known.end(), other.partly_known.begin(), other.partly_known.end());
   add_each(moved, other.moved);
+  is_step = is_step || other.is_step;
   if (!estimator) estimator = other.estimator;
   groups.insert(groups.end(), other.groups.begin(), other.groups.end());
   return *this;
@@ -151,8 +153,12 @@ Transitions& Transitions::operator+=(const Transitions& other) {
 
 Transitions transitions_of(const Tally& tally, const Property& property, std::size_t group,
                            std::optional<std::size_t> update) {
-  Transitions result = Transitions::of(tally.patterns(group, update), property);
-  result.estimator = estimator_for(tally, property, update);
+  const Tally& own = tally_for(tally, property);
+  // A record may name groups that these rows lack.
+  if (tally.parts && group >= own.groups()) return {};
+  Transitions result = tally.parts ? transitions_by_part(tally, property, group, update)
+                                   : Transitions::of(tally.patterns(group, update), property);
+  result.estimator = estimator_for(own, property, update);
   if (result.estimator) result.groups = {group};
   // Any other measure's estimator follows the cut-offs itself.
   const CutoffMoves* moves = property.is_rate() ? tally.cutoff_moves(group, update) : nullptr;
@@ -182,7 +188,23 @@ double shown_mean(const Term& term) { return term.is_guess() ? kUndefined : term
 
 Flips flips_of(const Tally& tally, const Property& property, std::size_t group,
                std::size_t update) {
-  const Patterns patterns = tally.patterns(group, update);
+  const Tally& own = tally_for(tally, property);
+  if (group >= own.groups()) return {};
+  if (!property.part && tally.parts && tally.parts->relabelled) {
+    // Among many labels nothing turns on, but a row can enter the rate.
+    const Transitions moves = transitions_of(tally, property, group, update);
+    Flips entered{moves.at(negative, positive).rows, moves.at(positive, negative).rows};
+    for (const PartlyKnown& rows : moves.partly_known) {
+      for (const std::size_t truth : {0, 1}) {
+        if (rows.could_be[truth] == 1 << (3 * 1 + 2))
+          entered.turned_on += rows.by_truth[truth].rows;
+        if (rows.could_be[truth] == 1 << (3 * 2 + 1))
+          entered.turned_off += rows.by_truth[truth].rows;
+      }
+    }
+    return entered;
+  }
+  const Patterns patterns = own.patterns(group, update);
   Flips flips;
   for (std::size_t truth = 0; truth <= kUnknown; ++truth) {
     if (outcomes_of(property, 0, 1, truth) == kSurelyOutside) continue;

@@ -53,6 +53,8 @@ struct Transitions {
   // If set, it gives the terms of these groups, and the cells only say which rows they rest on.
   std::shared_ptr<const Estimator> estimator;
   std::vector<std::size_t> groups;
+  // Whether they stand for every cut-off between two, which leaves a few rows open.
+  bool is_step = false;
 
   Cell& at(Outcome before, Outcome after) {
     return cells[static_cast<std::size_t>(before)][static_cast<std::size_t>(after)];

@@ -240,13 +240,30 @@ bool SampleEvidence::ratio_fell(std::size_t g, std::size_t h, double share, doub
 double SampleEvidence::ratio_shift(Side side, std::size_t g, std::size_t h, double error) const {
   constexpr double kWellKnown = 0.7;
   const Bound& bound = search_.bound;
+  // The first order misses the product of the multiple's error and a rate's. The rows inside a step
+  // between cut-offs mostly leave that small.
+  const auto is_barely_open = [&] {
+    constexpr double kNegligible = 0.0025;
+    const Bound limit = bound.at_unlimited_rows();
+    const auto room = [&](const Term& own) {
+      return (limit.upper(own, 0.5) - limit.lower(own, 0.5)) / rate(Of::after, h);
+    };
+    const double kept = rate(Of::after, h) / rate(Of::before, h);
+    return std::isfinite(kept) && room(term(h, -kept, 1)) * std::max(room(term(Of::before, g)),
+                                                                     room(term(Of::before, h))) <=
+                                      kNegligible;
+  };
+  const bool allows_open =
+      side != Side::estimate && pairing_ == Pairing::any && is_step() && is_barely_open();
+  const auto is_open = [&](Of of, std::size_t group) {
+    return !allows_open && term(of, group).has_unknowns();
+  };
   const auto is_well_known = [&](Of of) {
     const Term own = term(of, h);
-    return !own.has_unknowns() && bound.lower(own, 0.025) > kWellKnown * own.mean();
+    return !is_open(of, h) && bound.lower(own, 0.025) > kWellKnown * own.mean();
   };
   if (side == Side::estimate || pairing_ != Pairing::any || bound.method() == Method::betting ||
-      term(Of::before, g).has_unknowns() || !is_well_known(Of::before) ||
-      !is_well_known(Of::after)) {
+      is_open(Of::before, g) || !is_well_known(Of::before) || !is_well_known(Of::after)) {
     return Evidence::ratio_shift(side, g, h, error);
   }
   const double sign = side == Side::high ? 1 : -1;

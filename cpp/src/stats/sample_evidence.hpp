@@ -46,6 +46,7 @@ class SampleEvidence : public Evidence {
   Found lowest_ratio(Side side, double error) const override;
 
  protected:
+  virtual bool is_step() const { return false; }
   // Enough groups to form every pair that all would, given that equal counts have equal bounds.
   virtual std::vector<std::size_t> distinct_groups(bool reversed) const;
 

@@ -49,7 +49,8 @@ class Standing {
   double tolerance(std::size_t property, std::size_t unit) const;
   void hold(UpdateCheck& result, std::size_t property, const Members& members,
             double tolerance) const;
-  std::optional<Collapse> collapse_of(const Units::Unit& unit) const;
+  std::optional<Collapse> collapse_of(const Units::Unit& unit,
+                                      std::optional<std::size_t> part) const;
 
   const Tally& tally_;
   const Units& units_;

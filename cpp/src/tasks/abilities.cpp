@@ -40,11 +40,11 @@ const std::vector<Ability>& abilities() {
        "It needs each row's group"},
 
       {[](const Spec& spec) { return given<&Spec::classes>(spec, "classes"); },
-       {},
+       {"audit", "check"},
        "It works on yes and no. Name one class with `positive`"},
 
       {[](const Spec& spec) { return given<&Spec::cutoffs>(spec, "cutoffs"); },
-       {},
+       {"audit", "check"},
        "It works at one cut-off. Give `threshold`"},
 
       {estimated_metric<Reads::decisions>,

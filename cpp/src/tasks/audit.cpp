@@ -17,7 +17,7 @@ Result audit(Request request) {
   }
   set_specs(request, std::move(specs), !request.tests.empty());
   require_able("audit", request);
-  const Tests tests(request);
+  const Tests tests(request, {.labels = LabelUse::classes});
   const Keeper keeper(request, tests.inputs[0]);
   auto [results, counts] = tests.audit(request, keeper.observers);
   Result result = tests.result(std::move(results));

@@ -36,7 +36,7 @@ Result check(Request request) {
           "`checks` plans the checks against an audit. Give it to the audit.");
   request.spec.shown_metrics.clear();
   require_able("check", request);
-  const Tests tests(request);
+  const Tests tests(request, {.labels = LabelUse::classes});
   for (const Inputs& test : tests.inputs) require_tolerance(test.spec);
   const Inputs& inputs = tests.inputs[0];
   require(inputs.decisions.sources.size() > 1,

@@ -6,6 +6,7 @@
 #include "counts/probabilities.hpp"
 #include "counts/regrouping.hpp"
 #include "records/recorder.hpp"
+#include "stats/by_part.hpp"
 #include "stats/settled.hpp"
 #include "tasks/results/audited.hpp"
 #include "tasks/results/policy_result.hpp"
@@ -25,7 +26,7 @@ void require_usual_rows(const Spec& spec) {
 
 }  // namespace
 
-Tests::Tests(const Request& request, const ModelOptions& options)
+Tests::Tests(const Request& request, const ModelOptions& given)
     : is_policy(!request.tests.empty()) {
   std::vector<Spec> specs = specs_of(request);
   for (std::size_t at = 0; at < specs.size(); ++at) {
@@ -34,6 +35,8 @@ Tests::Tests(const Request& request, const ModelOptions& options)
       return settled(specs[at]);
     });
   }
+  ModelOptions options = given;
+  if (given.labels != LabelUse::yes_or_no) options.labels = label_use_of(specs);
   // The models are opened for all that the tests read.
   Spec all = specs[0];
   for (const Spec& spec : specs) all.shown_metrics += spec.shown_metrics;

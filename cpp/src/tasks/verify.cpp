@@ -131,7 +131,7 @@ Recomputed recompute(const Record& record, const Path& path, Request request) {
   set_specs(request, specs_for(record, request), record.tests.has_value());
   if (!request.decision) request.decision = recorded_source(record.models[0], path, "decision");
   request.updates = updates_for(record, path, std::move(request.updates));
-  const Tests tests(request, {.verifying = true});
+  const Tests tests(request, {.verifying = true, .labels = LabelUse::classes});
   require(tests.inputs[0].decisions.sources.size() == record.models.size(), "The record has ",
           counted(record.models.size() - 1, "update"), ". Give as many.");
   Recorder recorder(request, tests.inputs[0]);

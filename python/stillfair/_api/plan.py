@@ -8,7 +8,7 @@ from stillfair._results.plan import PlanResult
 
 @command(
     "metric range disagreement updates shares rule epsilon delta bound max_cluster vc_dimension "
-    "seed threads"
+    "classes seed threads"
 )
 def plan(call: Call) -> PlanResult:
     """The rows at which an update that leaves the gaps unchanged passes 80% of the time.
@@ -17,6 +17,7 @@ def plan(call: Call) -> PlanResult:
     together, and `shares` the groups' relative sizes. The paper's bounds stand beside the answer.
     With `max_cluster`, it plans for clusters of that many rows that all change together.
     For a mean, `disagreement` is the standard deviation of a row's change, within `range`.
+    `classes` lists all the labels of a model with more than two.
     """
     dimension = call.vc_dimension
     found = _core.plan(

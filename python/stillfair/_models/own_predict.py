@@ -134,10 +134,12 @@ class _OwnPredict:
         if self._asks_twice:
             self._asks_twice = False
             require_repeated(source.subject, outputs, self.outputs(batch))
-        if source.labels and not source.ranked:
+        if source.positive and not source.ranked:
             return _decisions(source, np.asarray(outputs))
-        if source.labels:
+        if source.positive:
             outputs = _scores(source, np.asarray(outputs))
+        elif source.labels:
+            outputs = _one_each(source, np.asarray(outputs))
         if source.threshold is not None and not source.wanted and np.shape(outputs)[1:] == (2,):
             outputs = np.asarray(outputs)[:, 1]
         column = to_arrow(sliceable(outputs, source.name), source.name)
@@ -197,7 +199,7 @@ def _scores(source: Asked, outputs: Any) -> Any:
     """Of the positive classes."""
     predictor = source.predictor
     if source.ranked and predictor.gives_only_labels and np.isin(outputs, predictor.classes).all():
-        raise InputError(f"{source.subject} gives only labels, which --top cannot rank.")
+        raise InputError(f"{source.subject} gives only labels, which cannot be ranked or cut.")
     if outputs.shape[1:] == (len(source.positive),) and predictor.gives_probabilities:
         scores = outputs[:, list(source.positive)].sum(axis=1, dtype=float)
     elif len(source.positive) == 2 and not all(source.positive):
@@ -205,7 +207,7 @@ def _scores(source: Asked, outputs: Any) -> Any:
         if source.inverted:
             scores = (1 if predictor.gives_probabilities else 0) - scores
     else:
-        option = "--top" if source.ranked else "--threshold"
+        option = "--top or --cutoffs" if source.ranked else "--threshold"
         raise InputError(f"{source.subject} gives no probabilities for {option}.")
     if np.isnan(scores).any():
         raise InputError(f"{source.subject} gave a score that is not a number.")

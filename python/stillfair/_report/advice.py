@@ -2,6 +2,7 @@
 
 from stillfair._report import wording
 from stillfair._report.claims import digits_beside, pool_of, reference_name, tolerance
+from stillfair._report.parts import where
 from stillfair._report.summary import Grid
 from stillfair._report.wording import about, joined, metric_name, percent, rounded_down, rounded_up
 from stillfair._views.base import Counted
@@ -76,9 +77,8 @@ def what_would_help(check: Check, update: UpdateResult) -> list[str]:
     if update.change.high is None and None not in rates:
         limit = ["A ratio needs a reference with positives under both models, and it has too few."]
     elif update.change.high is None:
-        limit = [
-            f"A verdict needs rows under the {metric} of {group or 'the model'}, and has none."
-        ]
+        lacking = f"{group or 'the model'}{where(update.metrics[update.limiting_metric])}"
+        limit = [f"A verdict needs rows under the {metric} of {lacking}, and has none."]
     if check.group_probability:
         remedies |= {"labels": _GROUPS, "margin": ""}
     elif check.against:
@@ -103,6 +103,8 @@ def _more_rows(update: UpdateResult) -> str:
     if update.change.high is None:
         return "Collect rows that include some."
     if update.rows_needed is None:
+        if update.metrics[update.limiting_metric].cutoff is not None:
+            return "More rows would narrow the bounds."
         return "More rows would narrow the bounds, but no number of them is likely to settle it."
     return (
         f"About {about(update.rows_needed)} new rows like these would settle it. Judge them "

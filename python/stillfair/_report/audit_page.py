@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from stillfair._report import ll144_summary, wording
 from stillfair._report.audit_summary import by_rate, few_at_the_ends, hidden_gap, rate_range
 from stillfair._report.charts import Axis, Mark, Row, RowChart
+from stillfair._report.cutoff_charts import audited_cutoffs
 from stillfair._report.inferred import has_no_known_group
 from stillfair._report.method import method_section, rows_section
 from stillfair._report.page import Block, Page, Section, origin_section, plain_page
+from stillfair._report.parts import is_concealed, is_placed, where
 from stillfair._report.ratio_chart import ratio_chart
 from stillfair._report.signing import SIGN_OFF, models_section
 from stillfair._report.summary import Grid, Summary
@@ -30,6 +32,7 @@ def audit_page(audit: Audit, summary: Summary) -> Page:
     pictures = [
         _rates_chart(audit, metric, audit.policy.measure(name))
         for name, metric in audit.metrics.items()
+        if not is_concealed(metric)
     ]
     noun = "Rates" if audit.policy.reads_decisions else "Figures"
     return Page(
@@ -37,6 +40,7 @@ def audit_page(audit: Audit, summary: Summary) -> Page:
         summary.headline,
         Section("How large the gap is", list(_gaps(audit))),
         [
+            *audited_cutoffs(audit),
             Section(f"{noun} by group", [*pictures, *_ratio_charts(audit)]),
             Section("In figures", [block for block in summary.blocks if block not in exclusions]),
             rows_section(audit.coverage, [*exclusions, *_too_few(audit)], audit.notes),
@@ -107,7 +111,7 @@ def _rates_chart(audit: Audit, metric: MetricAudit, measure: Measure, rate: str 
     if is_shown(overall):
         legend["rule"] = f"all rows: {wording.value(measure, overall)}"
     return RowChart(
-        wording.capitalized(rate),
+        wording.capitalized(rate) + where(metric),
         "",
         Axis.of(measure, rate, [end for group in metric.groups for end in (group.low, group.high)]),
         rows,
@@ -140,7 +144,9 @@ def _ratio_charts(audit: Audit) -> Iterator[RowChart]:
         legend = {"plain": f"ratio, with its {chance(1 - audit.policy.delta)} interval"}
         if any(row.marks[0].kind == "few" for row in rows):
             legend["few"] = "too few known rows to judge"
-        yield from ratio_chart(audit.policy, name, reference, rows, legend)
+        yield from ratio_chart(
+            audit.policy, name, reference + where(audit.metrics[name]), rows, legend
+        )
 
 
 def _rate_text(group: GroupRate, measure: Measure) -> str:
@@ -165,7 +171,8 @@ def _gaps(audit: Audit) -> Iterator[Block]:
                 "the estimates."
             )
     level = f" ({chance(1 - audit.policy.delta)} interval)"
-    largest, smallest = ("largest ", "smallest ") if metric.strata else ("", "")
+    is_worst = metric.strata or any(map(is_placed, metrics.values()))
+    largest, smallest = ("largest ", "smallest ") if is_worst else ("", "")
     policy = audit.policy
     gap = f"{largest}gap{' in standard deviations' * (policy.scale == 'sd')}{level}"
     rows = [
@@ -190,7 +197,8 @@ def _too_few(audit: Audit, rate: str = "") -> Iterator[str]:
         width = f"{wording.WIDE * 100:g} points" if measure.of_decisions else f"{wording.WIDE:g}"
         if few:
             yield (
-                f"Too few known rows to place the {rate or measure.rate} within a range of "
+                f"Too few known rows to place the {rate or measure.rate}{where(metric)} "
+                "within a range of "
                 f"{'about one standard deviation' if measure.is_amount else width}: "
                 f"{joined(few, 50)}."
             )

@@ -12,6 +12,7 @@ from stillfair._report.claims import (
 )
 from stillfair._report.inferred import about_groups, from_probabilities_alone, open_rows
 from stillfair._report.numbers import about_numbers
+from stillfair._report.parts import anywhere, audited_classes, is_concealed, is_placed, where
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import is_unsure, metric_name, span, with_span
 from stillfair._text import counted
@@ -26,8 +27,9 @@ def summarize_audit(audit: Audit) -> Summary:
     level = wording.chance(1 - audit.policy.delta)
     blocks: list[str | Grid] = [*about_cutoffs(audit)]
     for name, metric in audit.metrics.items():
-        blocks.append(_rates(audit, name, metric, level))
-        if metric.strata:
+        blocks += audited_classes(metric, audit.policy.measure(name))
+        blocks += [_rates(audit, name, metric, level)] * (not is_concealed(metric))
+        if metric.strata and not is_concealed(metric):
             blocks.append(_strata(audit, name, metric))
         if metric.between_groups:
             blocks.append(_disparity(audit, name, metric))
@@ -65,6 +67,8 @@ def _headline(audit: Audit, level: str) -> str:
         what = f"gap in {audit.policy.measure(name).rate} between the two samples"
     elif metric.strata and metric.between_groups:
         what = f"largest {what} within any {' / '.join(audit.coverage.within_columns)}"
+    if is_placed(metric):
+        what = f"largest {what.removeprefix('largest ')}{anywhere(metric, audit)}"
     large = _among_large_groups(audit, name, metric)
     if is_hidden(metric.value.estimate):
         return f"{large}to protect a small group, this page hides the {what} on {audit.rows:,} rows"
@@ -113,7 +117,7 @@ def rate_range(audit: Audit, name: str, groups: list[GroupRate]) -> str:
         f"{wording.value(measure, group.estimate)} for {group.name} ({counted(group.rows, 'row')})"
         for group in (groups[0], groups[-1])
     )
-    return f"the {measure.rate} runs from {lowest} to {highest}"
+    return f"the {measure.rate}{where(audit.metrics[name])} runs from {lowest} to {highest}"
 
 
 def _among_large_groups(audit: Audit, name: str, metric: MetricAudit) -> str:
@@ -152,7 +156,7 @@ def _rates(audit: Audit, name: str, metric: MetricAudit, level: str) -> Grid:
             row.append(with_span(group.reference_difference, digits))
             row += [with_span(group.reference_ratio, 2)] * has_ratios
         rows.append(row + [wording.people(group.shortfall)] * has_shortfalls)
-    return Grid(header, rows, len(names), wording.capitalized(measure.rate))
+    return Grid(header, rows, len(names), wording.capitalized(measure.rate) + where(metric))
 
 
 def hidden_gap(audit: Audit, name: str, metric: MetricAudit) -> str:
@@ -175,8 +179,10 @@ def _disparity(audit: Audit, name: str, metric: MetricAudit) -> str:
         return hidden_gap(audit, name, metric)
     if metric.gap.low is None:
         empty = wording.joined(group.name for group in metric.groups if group.low is None)
+        empty += where(metric)
         return f"The gap is undefined: there are no rows under the {metric_name(name)} of {empty}."
-    largest, smallest = ("Largest gap", "Smallest ratio") if metric.strata else ("Gap", "Ratio")
+    is_worst = metric.strata or is_placed(metric)
+    largest, smallest = ("Largest gap", "Smallest ratio") if is_worst else ("Gap", "Ratio")
     gap = with_span(metric.gap, wording.gap_digits(audit.policy, name)) + wording.unit(audit.policy)
     ratio = f" {smallest} {with_span(metric.ratio, 2)}." * audit.policy.measure(name).has_ratios
-    return f"{largest} {gap}.{ratio}"
+    return f"{largest}{anywhere(metric)} {gap}.{ratio}"

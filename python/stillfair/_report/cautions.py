@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import groupby
 
+from stillfair._report.parts import where
 from stillfair._report.wording import decimal, is_unsure, joined, metric_name, rounded_down, value
 from stillfair._views.base import Counted, Measure, Policy, shown
 from stillfair._views.check import GroupChange, MetricChange, UpdateResult
@@ -29,7 +30,7 @@ def beside_auc_alone(metrics: Iterable[str]) -> list[str]:
 def _fallen_ratios(update: UpdateResult) -> list[str]:
     fallen = joined(
         f"the {metric_name(each.metric)} of {each.group} went from {decimal(each.ratio_before, 2)} "
-        f"to {decimal(each.ratio_after, 2)} of that of {shown(each.reference)}"
+        f"to {decimal(each.ratio_after, 2)} of that of {shown(each.reference)}{where(each)}"
         for each in update.ratios_fell
     )
     return [f"It passes, but a ratio surely fell by a tenth or more: {fallen}."] * bool(fallen)
@@ -51,7 +52,7 @@ def overall_moves(update: UpdateResult, policy: Policy) -> list[str]:
         much = much and measure.has_ratios
         if much or moved > limit:
             sentences.append(
-                f"The overall {measure.rate} moved from {value(measure, before)} to "
+                f"The overall {measure.rate}{where(metric)} moved from {value(measure, before)} to "
                 f"{value(measure, after)}, which no gap shows."
                 + " After so large a move, equal gaps can hide unequal ratios: use --scale ratio."
                 * (much and not measure.by_sample)
@@ -102,7 +103,7 @@ def _remaining_gap(result: Counted, name: str, metric: MetricChange) -> str:
     if not measure.has_ratios:
         return f"{warning} a pass says nothing of how large the gap in {metric_name(name)} is."
     if metric.ratio_after is None and metric.after is not None and not is_hidden(metric.after):
-        return f"{warning} the {metric_name(name)} is 0 in every compared group."
+        return f"{warning} the {metric_name(name)} is 0 in every compared group{where(metric)}."
     found = lowest_ratio(result, metric, measure)
     if found is None or metric.after is None:
         return f"{warning} the gap in {metric_name(name)} may be large."
@@ -110,5 +111,5 @@ def _remaining_gap(result: Counted, name: str, metric: MetricChange) -> str:
     if found[0] >= _NEAR_PARITY:
         return ""
     if measure.is_selection:
-        return f"{warning} {lowest} is selected at {ratio} of {highest}'s rate."
-    return f"{warning} {lowest}'s {metric_name(name)} is {ratio} of {highest}'s."
+        return f"{warning} {lowest} is selected at {ratio} of {highest}'s rate{where(metric)}."
+    return f"{warning} {lowest}'s {metric_name(name)} is {ratio} of {highest}'s{where(metric)}."

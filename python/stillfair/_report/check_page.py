@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from stillfair._report import wording
 from stillfair._report.audit_page import group_label
@@ -9,9 +10,11 @@ from stillfair._report.cautions import beside_a_pass, few_rows_behind
 from stillfair._report.charts import Axis, Mark, Row, RowChart, as_percent
 from stillfair._report.check_summary import updates_grid
 from stillfair._report.claims import about_cutoffs, digits_beside, reference_name
+from stillfair._report.cutoff_charts import changed_cutoffs
 from stillfair._report.inferred import has_no_known_group, open_rows
 from stillfair._report.method import method_section, rows_section
 from stillfair._report.page import Block, Page, Section, folded, origin_section, plain_page
+from stillfair._report.parts import anywhere, is_concealed, is_placed, where
 from stillfair._report.ratio_chart import ratio_chart
 from stillfair._report.signing import SIGN_OFF, models_section
 from stillfair._report.spending_summary import groups_against, what_was_spent
@@ -46,10 +49,14 @@ def check_page(check: Check, summary: Summary) -> Page:
     )
     for update in updates if len(updates) <= _MOST_DETAILED else ():
         for name, metric in update.metrics.items():
-            pictures += _ratios_chart(metric.groups, name, update.name, check)
-            pictures.append(rates_chart(metric.groups, name, update.name, check))
-            if policy.measure(name).of_decisions:
-                pictures.append(flips_chart(metric.groups, name, update.name, check))
+            if is_concealed(metric):
+                continue
+            charts = _ratios_chart(metric.groups, name, update.name, check)
+            charts.append(rates_chart(metric.groups, name, update.name, check))
+            turns = is_placed(metric) or not check.compares_labels
+            if policy.measure(name).of_decisions and turns:
+                charts.append(flips_chart(metric.groups, name, update.name, check))
+            pictures += [replace(chart, title=chart.title + where(metric)) for chart in charts]
     lead = [*_gap_sentences(check), *about_cutoffs(check)]
     told = {*exclusions, *spent.values(), *lead}
     # The list of updates, which the summary starts with, has a section of its own here.
@@ -61,6 +68,7 @@ def check_page(check: Check, summary: Summary) -> Page:
         summary.headline,
         Section("How large the gap itself is", lead),
         [
+            *changed_cutoffs(check),
             Section("What changed", pictures),
             Section("In figures", figures),
             rows_section(check.coverage, [*exclusions, *too_few(updates)], check.notes),
@@ -228,6 +236,8 @@ def _gap_sentences(check: Check) -> Iterator[str]:
         what = ("gap in " if metrics[0].between_groups else "") + metric_name(name)
         if metrics[0].between_groups and (within := check.coverage.within_columns):
             what = f"largest {what} within any {' / '.join(within)}"
+        if is_placed(metrics[0]):
+            what = f"largest {what.removeprefix('largest ')}{anywhere(metrics[0], check)}"
         before = next((m.before for m in metrics if m.before is not None), None)
         after = sorted(m.after for m in metrics if m.after is not None)
         if not after:

@@ -30,6 +30,14 @@ from stillfair._report.claims import (
 from stillfair._report.inferred import about_groups, from_probabilities_alone, open_rows
 from stillfair._report.next_steps import after_a_fail
 from stillfair._report.numbers import about_numbers, beyond_range, limits
+from stillfair._report.parts import (
+    anywhere,
+    between_cutoffs,
+    changed_classes,
+    is_concealed,
+    is_placed,
+    where,
+)
 from stillfair._report.spending_summary import summary_against
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import (
@@ -146,19 +154,20 @@ def _headline(check: Check) -> str:
 def _reasons(check: Check, update: UpdateResult) -> list[str]:
     """Why an update does not pass, starting with what decides its verdict."""
     policy, floor, metric = check.policy, update.floor, update.limiting_metric
+    there = where(update.metrics[metric]) if metric in update.metrics else ""
     fails: list[str] = []
     doubts: list[str] = []
     if (worse := update.worsening) and not policy.measure(metric).by_sample:
-        (fails if worse.is_sure else doubts).append(what_worsened(worse, metric, policy))
+        (fails if worse.is_sure else doubts).append(what_worsened(worse, metric, policy, there))
     elif update.verdict == "fail" and (
         not floor or floor.verdict != "fail" or (update.change.low or 0) > policy.epsilon
     ):
-        said = claim(check, holds=False, metrics=(metric,))
+        said = claim(check, holds=False, metrics=(metric,)) + there
         fails.append(": ".join(filter(None, [said, _who_moved(check, update)])))
     if update.verdict == "undecided" and (said := beyond_range(check, update)):
         doubts.append(said)
     if update.collapsed:
-        doubts.append(what_collapsed(check, update.collapsed))
+        doubts.append(what_collapsed(check, update.collapsed) + there * (not fails + doubts))
     if update.verdict == "undecided" and not doubts:
         rows = "weighted rows, whose bounds are approximate," if check.coverage.weighted else "rows"
         said = f"these {rows} cannot tell whether {claim(check, holds=False)}"
@@ -203,12 +212,20 @@ def _details(check: Check, update: UpdateResult) -> list[str | Grid]:
     blocks: list[str | Grid] = []
     for name, metric in update.metrics.items():
         title = [update.name] * several + [metric_name(name)] * (len(update.metrics) > 1)
-        blocks += [_groups_grid(check, update, name, ": ".join(title))]
+        blocks += changed_classes(metric, ": ".join(title), digits_beside(check.policy))
+        if not is_concealed(metric):
+            named = (": ".join(title) + where(metric)).strip()
+            blocks.append(
+                _groups_grid(check, update, name, named if title else wording.capitalized(named))
+            )
         few = few_rows_behind(metric, check.policy.measure(name))
         blocks += [_change_sentence(check, name, metric, update.verdict) + few]
+    limiting = update.metrics.get(update.limiting_metric)
+    there = where(limiting) if limiting and check.cutoff_range else ""
     if is_shown(update.accuracy_before) and is_shown(update.accuracy_after):
         blocks.append(
-            f"Accuracy {percent(update.accuracy_before)} -> {percent(update.accuracy_after)}."
+            f"Accuracy{there} {percent(update.accuracy_before)} -> "
+            f"{percent(update.accuracy_after)}."
         )
     if update.verdict != "pass":
         reasons = _reasons(check, update)
@@ -221,7 +238,11 @@ def _details(check: Check, update: UpdateResult) -> list[str | Grid]:
     elif update.verdict == "undecided" and beyond_range(check, update):
         blocks.append("Give --range, with ends that no real number should pass.")
     elif update.verdict == "undecided" and not (check.against and check.against.model.withheld):
-        blocks += [*what_is_settled(check, update), *what_would_help(check, update)]
+        blocks += [
+            *what_is_settled(check, update),
+            *what_would_help(check, update),
+            *between_cutoffs(update),
+        ]
     return blocks
 
 
@@ -235,7 +256,12 @@ def _groups_grid(check: Check, update: UpdateResult, name: str, title: str) -> G
         *["open"] * has_open,
         check.decision,
         update.name,
-        *["turned on", "turned off"] * measure.of_decisions,
+        *(
+            ["into the rate", "out of it"]
+            if check.compares_labels and not is_placed(metric)
+            else ["turned on", "turned off"]
+        )
+        * measure.of_decisions,
     ]
     if check.reference is not None:
         header.append(
@@ -299,6 +325,14 @@ def _change_sentence(check: Check, name: str, metric: MetricChange, verdict: str
         bounds += ", counting the small groups too"
     if change.estimate is None:
         return f"The change in {metric_name(name)} is {bounds}. Too much is unknown to estimate it."
+    if is_placed(metric):
+        return (
+            f"Largest {what.lower()}{anywhere(metric)} {decimal(metric.before, digits)} -> "
+            f"{decimal(metric.after, digits)}. Largest {changed} "
+            f"{decimal(change.estimate, digits)}, {bounds}."
+            + " Gaps over all rows together are not judged."
+            * bool(metric.changed_most)
+        )
     if metric.changed_most:
         return (
             f"Largest gap {decimal(metric.before, digits)} -> {decimal(metric.after, digits)}. "

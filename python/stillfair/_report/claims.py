@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from stillfair._report import wording
+from stillfair._report.parts import about_parts, over_parts, where
 from stillfair._report.wording import chance, decimal, joined, metric_name, percent
 from stillfair._views.base import Counted, Floor, Group, Policy, shown
 from stillfair._views.check import Collapse, Worsening
@@ -120,7 +121,11 @@ def unjudged(result: Counted) -> list[Group]:
 def _floor_rate(result: Counted, floor: Floor) -> str:
     """A fail is of one group, even if it is pooled."""
     pool = [floor.group] if floor.verdict == "fail" else pool_of(result, floor.group)
-    return f"the {metric_name(floor.metric)} of {joined(pool)}" + " together" * (len(pool) > 1)
+    return (
+        f"the {metric_name(floor.metric)} of {joined(pool)}"
+        + " together" * (len(pool) > 1)
+        + where(floor)
+    )
 
 
 def floor_finding(result: Counted, floor: Floor) -> str:
@@ -150,7 +155,7 @@ def floor_bounds(result: Counted, floor: Floor) -> list[str]:
     ]
 
 
-def what_worsened(worse: Worsening, metric: str, policy: Policy) -> str:
+def what_worsened(worse: Worsening, metric: str, policy: Policy, there: str = "") -> str:
     moved = f"{'moved' if worse.is_sure else 'may have moved'} further "
     moved += "below" if worse.is_below else "above"
     by = f"more than {policy.epsilon:g}" + " in their ratio" * (policy.scale == "ratio")
@@ -158,6 +163,7 @@ def what_worsened(worse: Worsening, metric: str, policy: Policy) -> str:
     if worse.by_ratio:
         by = "over a fifth of their ratio"
     said = f"the {metric_name(metric)} of {worse.group} {moved} that of {worse.reference} by {by}"
+    said += there
     if worse.ratio_before is None or worse.ratio_after is None:
         return said
     ratios = f"{decimal(worse.ratio_before, 2)} to {decimal(worse.ratio_after, 2)}"
@@ -184,10 +190,12 @@ def error_chance(result: Counted, mistake: str) -> str:
     return said
 
 
-def at_top(result: Counted) -> str:
-    """How a headline starts if each model has a cut-off of its own."""
+def at_top(result: Counted, verdict: str | None = None) -> str:
+    """How a headline starts if each model has a cut-off of its own, or a verdict is over several
+    classes or cut-offs."""
     if result.top is None:
-        return ""
+        verdict = verdict or getattr(result, "verdict", None)
+        return over_parts(result, holds=verdict == "pass") if verdict else ""
     said = f"with {'each' if result.cutoffs[1:] else 'the'} model's top {chance(result.top)}"
     most = max((each.share for each in result.cutoffs if is_shown(each.share)), default=0)
     return said + f" (up to {percent(most)} with ties)" * (most > 1.1 * result.top) + ", "
@@ -195,7 +203,7 @@ def at_top(result: Counted) -> str:
 
 def about_cutoffs(result: Counted) -> list[str]:
     if result.top is None:
-        return []
+        return about_parts(result)
     cutoffs = joined(
         f"{wording.score(each.cutoff)} for {each.name} ({percent(each.share)} selected)"
         for each in result.cutoffs

@@ -22,6 +22,7 @@ def after_a_fail(check: Check) -> list[str | Grid]:
     # explain takes neither stability nor robust risk.
     is_explained = not {"stability", "robust_risk"} & {*check.policy.metrics}
     is_explained &= all(each.is_rate or each.is_amount for each in measures)
+    is_explained &= not (check.classes or check.compares_labels or check.cutoff_range)
     if words[1:2] != ["check"] or not is_explained or check.group_probability:
         return blocks
     words, has_models = _for_one(words[2:], check, failed[0]), failed[0].new_features is not None

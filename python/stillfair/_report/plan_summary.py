@@ -40,6 +40,8 @@ def summarize_plan(plan: Plan) -> Summary:
             f"{policy.epsilon:g} and a {chance(policy.delta)} chance of a wrong verdict.",
             *_clusters(plan),
             caveat,
+            *[f"It takes the {len(plan.classes)} classes to be equally common."]
+            * bool(plan.classes),
         ],
     )
 

@@ -64,4 +64,6 @@ def _headline(result: PolicyAudit | PolicyCheck, parts: Sequence[Summary]) -> st
     exceptions = (f"; by {title_of(test)}, {few}" for test in tests if (few := small_groups(test)))
     left = joined(dict.fromkeys(group for test in tests for group in unjudged(test)))
     said += "".join(exceptions) + f"; leaving out {left}" * bool(left)
-    return sentence(f"{at_top(tests[0])}{said} ({error_chance(tests[0], 'a wrong pass')})")
+    return sentence(
+        f"{at_top(tests[0], result.verdict)}{said} ({error_chance(tests[0], 'a wrong pass')})"
+    )

@@ -43,9 +43,14 @@ class AuditResult(Result, Audit):
 
     def _records(self) -> list[dict[str, Any]]:
         return [
-            {"metric": name} | row | {key: shown(row[key]) for key in {"group", "within"} & {*row}}
+            {"metric": name}
+            | ({} if label is None else {"class": label})
+            | {key: own[key] for key in {"cutoff"} & {*own}}
+            | row
+            | {key: shown(row[key]) for key in {"group", "within"} & {*row}}
             for name, metric in self.to_dict()["metrics"].items()
-            for row in metric["groups"]
+            for label, own in metric.get("classes", {None: metric}).items()
+            for row in own["groups"]
         ]
 
 

@@ -50,7 +50,7 @@ class CheckResult(Result, Check):
 
     def _records(self) -> list[dict[str, Any]]:
         nested = {"metrics", "at_unlimited_rows", "worsening", "settled", "unsettled", "advice"}
-        nested |= {"floor", "collapsed", "ratios_fell", "new_features"}
+        nested |= {"floor", "collapsed", "ratios_fell", "new_features", "limiting_step"}
         return [
             {key: value for key, value in update._json.items() if key not in nested}
             | {"limiting_group": update.limiting_group and str(update.limiting_group)}

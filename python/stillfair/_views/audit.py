@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stillfair._views.base import Counted, Floor, Group, Interval, Values, Verdict
+from stillfair._views.base import ByPart, Counted, Floor, Group, Interval, Values, Verdict
 from stillfair._views.view import View, at
 
 
@@ -34,7 +34,13 @@ class StratumGap(View):
     ratio: Interval
 
 
-class MetricAudit(View):
+class GapAtCutoff(View):
+    cutoff: float
+    # Its interval holds by itself.
+    gap: Interval
+
+
+class MetricAudit(ByPart):
     groups: list[GroupRate]
     # The rate over all rows.
     overall: GroupRate
@@ -45,6 +51,7 @@ class MetricAudit(View):
     value: Interval
     strata: list[StratumGap]
     between_groups: bool
+    curve: Sequence[GapAtCutoff] = ()
 
 
 class Audit(Counted):

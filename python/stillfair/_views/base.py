@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from stillfair._origin import Origin
 from stillfair._views.hidden import figure
@@ -126,7 +126,44 @@ class Coverage(View):
         return View({name: self._json[name] for name in own if name in self._json}).to_dict()
 
 
-class Floor(View):
+class Placed(View):
+    """What was found under `classes` or `cutoffs` says at which one."""
+
+    label: str | None = at("class", None)
+    cutoff: float | None = None
+
+
+class ByPart(Placed):
+    """Over several classes or cut-offs, a metric has the largest gap and change of any, and the
+    groups of the one that stands out."""
+
+    @property
+    def classes(self) -> dict[str, Self]:
+        """Each against the rest, by its label."""
+        return {
+            label: type(self)(own, self._details["classes"][label])
+            for label, own in self._json.get("classes", {}).items()
+        }
+
+
+class BandRate(View):
+    name: Group = at(None)
+    rows: int
+    # The share with a positive truth.
+    rate: Interval = at(None)
+
+
+class Band(View):
+    """The rows that a model scores from `start` to below `below`. None leaves an end open."""
+
+    # 0 is the audited one, and the updates follow.
+    model: int
+    start: float | None = at("from")
+    below: float | None
+    groups: list[BandRate]
+
+
+class Floor(Placed):
     """The verdict on `min_ratio`, and the group that decides it or stands in its way."""
 
     verdict: Verdict
@@ -209,6 +246,12 @@ class Counted(Reported):
     group_probability: InferredGroups | None = None
     top: float | None = None
     cutoffs: Sequence[Cutoff] = ()
+    # The classes that were each taken against the rest, and whether some label is no yes or no.
+    classes: Sequence[str] = ()
+    compares_labels: bool = False
+    # Under `cutoffs`: the lowest and the highest, and with a truth, the outcomes by score.
+    cutoff_range: tuple[float, ...] | None = None
+    calibration: Sequence[Band] = ()
     # Under small_groups="margin": those held to a wider tolerance, and those judged together.
     widened: Sequence[Group] | None = None
     pooled: Sequence[Sequence[Group]] = ()

@@ -1,8 +1,9 @@
 """A check."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from stillfair._views.base import Counted, Floor, Group, Interval, Values, Verdict
+from stillfair._views.base import ByPart, Counted, Floor, Group, Interval, Placed, Values, Verdict
 from stillfair._views.spending import Spending
 from stillfair._views.view import View, at
 
@@ -34,7 +35,14 @@ class GroupChange(View):
         return self._after_interval[0]
 
 
-class MetricChange(View):
+class ChangeAtCutoff(View):
+    cutoff: float
+    before: float | None
+    after: float | None
+    change: Interval
+
+
+class MetricChange(ByPart):
     change: Interval
     # The gap, or the level of a metric without groups, under each model.
     before: float | None
@@ -48,6 +56,7 @@ class MetricChange(View):
     changed_most: Values = ()
     between_groups: bool = True
     groups: list[GroupChange]
+    curve: Sequence[ChangeAtCutoff] = ()
 
 
 class Worsening(View):
@@ -92,7 +101,7 @@ class Collapse(View):
     after: int
 
 
-class FallenRatio(View):
+class FallenRatio(Placed):
     """A ratio to the reference that surely fell by a tenth, under an update that passes."""
 
     metric: str
@@ -123,6 +132,8 @@ class UpdateResult(Judged):
     labels_needed: int | None = None
     limiting_metric: str
     limiting_group: Group | None
+    # Under `cutoffs`, two neighbouring ones, if only the scores between them keep it from a pass.
+    limiting_step: tuple[float, ...] | None = None
     metrics: dict[str, MetricChange]
     # If undecided with unknown values: the bounds that unlimited rows like these would leave.
     at_unlimited_rows: Interval | None

@@ -1,5 +1,7 @@
 """The plan of a check."""
 
+from collections.abc import Sequence
+
 from stillfair._views.base import Policy, Reported
 
 
@@ -13,6 +15,7 @@ class Plan(Reported):
     # For a mean, where `disagreement` is the standard deviation of a row's change.
     range: tuple[float, float] | None = None
     updates: int
+    classes: Sequence[str] = ()
     policy: Policy
     # The paper's bounds for the same tolerance.
     paper: dict[str, int]

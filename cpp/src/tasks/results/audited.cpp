@@ -8,6 +8,7 @@
 #include "tasks/results/inferred.hpp"
 #include "tasks/results/numbers.hpp"
 #include "tasks/results/obstacles.hpp"
+#include "tasks/results/over_parts.hpp"
 
 namespace stillfair {
 namespace {
@@ -107,9 +108,10 @@ Audited audited_as(std::span<const PropertyAudit> audits, Counts counts, const S
                                         {"verdict", {}},
                                         {"floor", {}}});
   add_members(result.json, numbers_json(counts.tally, policy));
-  result.details = Json::Object{{"policy", policy_details(spec, &counts.tally)},
-                                {"references", coverage.references},
-                                {"sizes", group_sizes(counts.groups, {&counts.tally}, policy)}};
+  result.details =
+      Json::Object{{"policy", policy_details(spec, &counts.tally)},
+                   {"references", coverage.references},
+                   {"sizes", group_sizes(counts.groups, shown_tallies(counts.tally), policy)}};
   Json& metrics = result.json.add("metrics", {});
   Json& details = result.details.add("metrics", {});
   for (std::size_t at = 0; at < audits.size(); ++at) {
@@ -133,17 +135,25 @@ Audited audit_counts(Counts counts, const Spec& spec, unsigned threads) {
   const Progress progress("Bounding the rates");
   require_both_outcomes(counts, strata);
   counts.notes += auc_notes(counts);
-  const auto audits = audit(counts.tally, strata, policy, {references, threads});
-  Audited audited = audited_as(audits, std::move(counts), spec, strata, references);
+  const auto audit_plainly = [&] {
+    const auto audits = audit(counts.tally, strata, policy, {references, threads});
+    return audited_as(audits, std::move(counts), spec, strata, references);
+  };
+  Audited audited = counts.tally.parts
+                        ? audit_parts(counts, spec, policy, strata, {references, threads})
+                        : audit_plainly();
   if (!spec.min_ratio) return audited;
 
   const Tally& tally = audited.counts.tally;
   const std::vector<Group>& groups = audited.counts.groups;
-  const Policy gated = policy_of(spec);
+  const Policy gated = by_part(policy_of(spec), tally);
   const Strata led = led_by(strata, tally, groups, spec);
   Json& json = audited.result.json;
-  const Json floor = json.set("floor", floor_json(audited_floor(tally, led, gated), groups, gated));
+  const std::optional<Floor> found = audited_floor(tally, led, gated);
+  Json floor = floor_json(found, groups, gated);
+  if (found) name_part(floor, tally, gated.properties[found->property]);
   json.set("verdict", floor["verdict"]);
+  json.set("floor", std::move(floor));
   audited.result.details.set("gated", spec.metrics);
   json.add("pooled",
            tolerances_json(margins_of(tally, led, gated), groups, gated.epsilon)["pooled"]);

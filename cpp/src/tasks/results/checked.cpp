@@ -9,6 +9,7 @@
 #include "stats/labelling.hpp"
 #include "tasks/results/inferred.hpp"
 #include "tasks/results/numbers.hpp"
+#include "tasks/results/over_parts.hpp"
 
 namespace stillfair {
 namespace {
@@ -134,6 +135,29 @@ void describe_metric(const PropertyChange& change, const Listed& listed, Json& j
   }
 }
 
+// With the groups of the class or cut-off that decides.
+void describe_measure(const UpdateCheck& check, const std::shared_ptr<const Listing>& from,
+                      std::size_t update, PartPlaces places, Json& json, Json& details) {
+  const Tally& tally = from->counts->tally;
+  const Policy& policy = from->policy;
+  const std::size_t deciding = deciding_place(check, tally, policy, places);
+  describe_metric(change_over_parts(check, tally, policy, places), {from, deciding, update}, json,
+                  details);
+  name_part(json, tally, policy.properties[deciding]);
+  if (!policy.properties[deciding].part) return;
+  if (tally.parts->fixed_cutoffs > 0) {
+    json.add("curve", curve_json(check, tally, policy, places));
+    return;
+  }
+  Json& classes = json.add("classes", {});
+  Json& more = details.add("classes", {});
+  for (const std::size_t at : places) {
+    const std::string& label = part_of(tally, policy.properties[at])->label;
+    describe_metric(check.properties[at], {from, at, update}, classes.add(label, {}),
+                    more.add(label, {}));
+  }
+}
+
 void describe_worsening(const Worsening& worse, const std::vector<Group>& groups, Json& json,
                         Json& details) {
   json = groups[worse.group];
@@ -157,8 +181,8 @@ void describe_update(const UpdateCheck& check, const std::shared_ptr<const Listi
   json.add("disagreement", check.disagreement);
   json.add("rows_needed", check.rows_needed ? Json(whole(*check.rows_needed)) : Json());
   const Tally& tally = from->counts->tally;
-  // A verdict that is withheld has no advice.
-  const auto labels = !check.advice.empty() && tally.updates() == 1 && from->units
+  // A verdict that is withheld has no advice, and label chooses rows for yes and no alone.
+  const auto labels = !check.advice.empty() && tally.updates() == 1 && from->units && !tally.parts
                           ? labels_to_settle(tally, *from->units, from->policy)
                           : std::nullopt;
   json.add("labels_needed", labels ? Json(whole(*labels)) : Json());
@@ -166,9 +190,11 @@ void describe_update(const UpdateCheck& check, const std::shared_ptr<const Listi
   json.add("limiting_group", check.limiting_group ? Json(groups[*check.limiting_group]) : Json());
   Json& metrics = json.add("metrics", {});
   Json& more = details.add("metrics", {});
-  for (std::size_t at = 0; at < rates.size(); ++at) {
-    describe_metric(check.properties.at(at), {from, at, update}, metrics.add(rates[at].name, {}),
-                    more.add(rates[at].name, {}));
+  const std::size_t limiting =
+      check.limiting_property + is_step(tally, rates[check.limiting_property]);
+  for (const PartPlaces places : places_by_measure(from->policy)) {
+    const std::string& name = rates[places.front()].name;
+    describe_measure(check, from, update, places, metrics.add(name, {}), more.add(name, {}));
   }
   json.add("at_unlimited_rows", check.at_unlimited_rows);
   Json& worse = json.add("worsening", {});
@@ -176,12 +202,14 @@ void describe_update(const UpdateCheck& check, const std::shared_ptr<const Listi
     describe_worsening(*check.worsening, groups, worse, details.add("worsening", {}));
   }
   if (check.change.low > from->policy.epsilon && from->policy.rule == Rule::same_gaps) {
-    const Listed failed{from, check.limiting_property, update};
+    const Listed failed{from, limiting, update};
     details.add("failing_groups", Json::deferred([failed] { return failed.surest_to_move(); }));
   }
   add_members(json, obstacles_json(check, from->counts, from->units, from->policy, update));
   add_members(json, limited_json(from->counts->tally, update + 1));
-  static const Property wrong = properties_named("risk").front();
+  name_parts(json, check, tally, from->policy);
+  Property wrong = properties_named("risk").front();
+  if (tally.parts && tally.parts->fixed_cutoffs > 0) wrong.part = rates[limiting].part;
   const Transitions errors = pooled_transitions(tally, wrong, update);
   const bool has_truth = errors.before().rows() > 0 &&
                          std::ranges::count(rates, Reads::decisions, &Property::reads) > 0;
@@ -208,8 +236,8 @@ Result Checked::described_updates() const {
   for (const Units::Unit& unit : units ? std::span(units->all) : std::span<const Units::Unit>()) {
     for (const std::size_t group : unit.groups) leaders[group] = units->all[unit.stratum].groups[0];
   }
-  const auto from = std::make_shared<const Listing>(
-      Listing{counts, policy_of(spec), references, units, std::move(leaders)});
+  const auto from = std::make_shared<const Listing>(Listing{
+      counts, by_part(policy_of(spec), counts->tally), references, units, std::move(leaders)});
   Result all{Json::Array(updates.size()), Json::Array(updates.size())};
   for (std::size_t at = 0; at < updates.size(); ++at) {
     describe_update(updates[at], from, at, all.json.array()[at], all.details.array()[at]);
@@ -232,6 +260,7 @@ Result Checked::result(Json against) const {
                                     policy.epsilon));
   Result described = described_updates();
   json.add("updates", std::move(described.json));
+  add_parts(json, *counts, spec);
   if (!against.is_null()) json.add("against", std::move(against));
   add_inferred_groups(json, *counts, policy, references);
   add_notes(result, counts->notes);
@@ -241,7 +270,7 @@ Result Checked::result(Json against) const {
   result.details.add("updates", std::move(described.details));
   result.details.add("policy", policy_details(spec, &counts->tally));
   result.details.add("sizes", Json::deferred([kept = counts, policy] {
-                       return group_sizes(kept->groups, {&kept->tally}, policy);
+                       return group_sizes(kept->groups, shown_tallies(kept->tally), policy);
                      }));
   return result;
 }
@@ -258,12 +287,17 @@ Checked check_counts(std::shared_ptr<const Counts> counts, const Spec& spec, uns
                           : audited != nullptr  ? tolerances_from(*audited, *counts, led, policy)
                           : recorded != nullptr ? tolerances_from(*recorded, *counts, policy)
                                                 : margins_of(counts->tally, led, policy);
+  const Policy parted = by_part(policy, counts->tally);
+  tolerances = by_part(std::move(tolerances), parted);
   Checked checked{
       .spec = spec,
-      .updates = check(counts->tally, led, policy, {true, spec.seed, threads, true, &tolerances}),
+      .updates = check(counts->tally, led, parted, {true, spec.seed, threads, true, &tolerances}),
       .coverage = Coverage::of(*counts, led),
       .references = references_of(counts->groups, spec),
-      .units = std::make_shared<Units>(counts->tally, led, policy, std::move(tolerances))};
+      .units = std::make_shared<Units>(counts->tally, led, parted, std::move(tolerances))};
+  for (std::size_t at = 0; at < checked.updates.size(); ++at) {
+    conclude_parts(checked.updates[at], counts->tally, parted, at);
+  }
   checked.counts = std::move(counts);
   return checked;
 }

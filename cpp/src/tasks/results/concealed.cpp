@@ -26,29 +26,37 @@ std::string without_batch_hashes(std::string text) {
   return text;
 }
 
+void conceal_rates(Json& metric, Json& details, const Json& measure, const Hidden& hidden) {
+  const auto is_moved = [&](const Json& row) {
+    return hidden.strata.contains(values_in(row["within"]));
+  };
+  for (Json& row : at(metric, "groups").array()) {
+    if (hidden.has(row)) blank_group(row, hidden);
+    if (is_moved(row)) hide(row, {"impact_ratio"});
+    if (hidden.has_reference_of(row)) hide(row, {"reference_difference", "reference_ratio"});
+    if (hidden.reference ? hidden.has_reference_of(row) : is_moved(row)) hide(row, {"shortfall"});
+  }
+  if (!hidden.strata.empty()) blank(metric);
+  if (!measure["between_groups"].boolean()) hide(metric, {"value"});
+  blank(at(metric, "overall"));
+  blank(at(details, "overall"));
+  if (metric.find("strata") == nullptr) return;
+  for (Json& stratum : at(metric, "strata").array()) {
+    if (is_moved(stratum)) blank(stratum);
+  }
+}
+
 void conceal_audit(Json& json, Json& details, const SmallGroups& small) {
   if (json.find("floor")) conceal_floor(at(json, "floor"), Hidden(small, json, true));
   for (auto& [name, metric] : at(json, "metrics").object()) {
     const Json& measure = measures_in(details)[name];
     const Hidden hidden(small, json, measure["needs_truth"].boolean());
     if (hidden.groups.empty()) continue;
-    const auto is_moved = [&](const Json& row) {
-      return hidden.strata.contains(values_in(row["within"]));
-    };
-    for (Json& row : at(metric, "groups").array()) {
-      if (hidden.has(row)) blank_group(row, hidden);
-      if (is_moved(row)) hide(row, {"impact_ratio"});
-      if (hidden.has_reference_of(row)) hide(row, {"reference_difference", "reference_ratio"});
-      if (hidden.reference ? hidden.has_reference_of(row) : is_moved(row)) hide(row, {"shortfall"});
-    }
-    if (!hidden.strata.empty()) blank(metric);
-    if (!measure["between_groups"].boolean()) hide(metric, {"value"});
-    blank(at(metric, "overall"));
-    blank(at(at(at(details, "metrics"), name), "overall"));
-    if (metric.find("strata") == nullptr) continue;
-    for (Json& stratum : at(metric, "strata").array()) {
-      if (is_moved(stratum)) blank(stratum);
-    }
+    Json& more = at(at(details, "metrics"), name);
+    conceal_rates(metric, more, measure, hidden);
+    for_each_class(metric, more,
+                   [&](Json& own, Json& its) { conceal_rates(own, its, measure, hidden); });
+    if (!hidden.strata.empty() || !measure["between_groups"].boolean()) conceal_part(metric);
   }
 }
 
@@ -220,7 +228,9 @@ std::string conceal_small_groups(Result& result, std::uint64_t least,
     inferred.set("estimates", Json::Array());
     inferred.set("collect", {});
   }
-  return small.empty() ? "" : small.notice();
+  Texts said = conceal_calibration(result.json, small);
+  if (!small.empty()) said.insert(said.begin(), small.notice());
+  return joined(said, " ");
 }
 
 // One test's groups add up to totals that another's show.

@@ -95,13 +95,23 @@ void conceal_update(Json& json, Json& details, const HiddenByMetric& by_metric) 
     const std::shared_ptr<const Hidden>& hidden = by_metric.at(name);
     if (hidden->groups.empty()) continue;
     Json& more = at(at(details, "metrics"), name);
-    conceal_changes(metric, more, hidden);
-    hide(metric, {"overall_before", "overall_after"});
-    if (hidden->strata.empty() && more["between_groups"] != Json(false)) continue;
+    const bool is_moved = !hidden->strata.empty() || more["between_groups"] == Json(false);
+    const auto conceal = [&](Json& own, Json& its) {
+      conceal_changes(own, its, hidden);
+      hide(own, {"overall_before", "overall_after"});
+      if (!is_moved) return;
+      blank(own);
+      its.erase("extremes");
+      its.erase("changed_most");
+    };
+    conceal(metric, more);
+    for_each_class(metric, more, conceal);
+    if (!is_moved) continue;
     if (widest == nullptr || hidden->needs_truth) widest = hidden.get();
-    blank(metric);
-    more.erase("extremes");
-    more.erase("changed_most");
+    if (!conceal_part(metric)) continue;
+    for (Json& row : at(more, "groups").array()) blank(at(row, "after_interval").array().at(0));
+    details.erase("failing_groups");
+    json.erase("limiting_step");
   }
   hide(json, {"disagreement"});
   for (const char* key : {"accuracy_before", "accuracy_after"}) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+
 namespace stillfair::hiding {
 namespace {
 
@@ -41,12 +43,55 @@ void blank_group(Json& row, const Hidden& hidden) {
 
 void conceal_floor(Json& floor, const Hidden& hidden) {
   if (floor.is_null() || hidden.strata.empty()) return;
+  floor.erase("class");
+  floor.erase("cutoff");
   if (floor["verdict"].text() == "fail" && !hidden.has_either_of(floor)) return;
   floor.erase("within");
   floor.set("metric", kHidden);
   floor.set("group", Json::Array());
   floor.set("reference", Json::Array());
   hide(floor, {"ratio"});
+}
+
+bool conceal_part(Json& metric) {
+  if (metric.find("class") == nullptr && metric.find("cutoff") == nullptr) return false;
+  for (const char* key : {"class", "cutoff"}) {
+    if (metric.find(key) != nullptr) metric.set(key, kHidden);
+  }
+  metric.erase("curve");
+  for (const char* key : {"groups", "strata"}) {
+    if (metric.find(key) == nullptr) continue;
+    for (Json& row : at(metric, key).array()) blank(row);
+  }
+  return true;
+}
+
+void for_each_class(Json& metric, Json& details, const std::function<void(Json&, Json&)>& visit) {
+  if (metric.find("classes") == nullptr) return;
+  for (auto& [label, own] : at(metric, "classes").object())
+    visit(own, at(at(details, "classes"), label));
+}
+
+Texts conceal_calibration(Json& result, const SmallGroups& small) {
+  if (result.find("calibration") == nullptr) return {};
+  const Hidden hidden(small, result, true);
+  std::set<Group> thin;
+  for (const Json& band : result["calibration"].array()) {
+    for (const Json& row : band["groups"].array()) {
+      // A group's total less its other bands would give a thin one away.
+      if (!hidden.has(row) && row["rows"] != 0 && is_under(row["rows"], small.least))
+        thin.insert(group_in(row));
+    }
+  }
+  for (Json& band : at(result, "calibration").array()) {
+    for (Json& row : at(band, "groups").array()) {
+      if (hidden.has(row) || thin.contains(group_in(row))) blank(row);
+    }
+  }
+  if (thin.empty()) return {};
+  return {say("The calibration of ", names_of({thin.begin(), thin.end()}),
+              " is hidden, since a band of scores has under ", with_commas(small.least),
+              " people.")};
 }
 
 const Json& measures_in(const Json& details) { return details["policy"]["details"]["measures"]; }

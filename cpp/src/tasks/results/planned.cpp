@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "base/progress.hpp"
+#include "counts/classes.hpp"
+#include "stats/by_part.hpp"
 #include "stats/means.hpp"
 #include "stats/reading.hpp"
 #include "stats/theory/sample_bounds.hpp"
@@ -69,8 +71,14 @@ Result planned(Spec spec, const PlanOptions& options, std::optional<double> vc_d
   require(!is_mean || !vc_dimension,
           "`vc_dimension` is for the paper's bounds, which are about rates.");
   const std::vector<double> range = spec.range.value_or(std::vector{0.0, 1.0});
+  const std::size_t classes = spec.classes ? label_keys(*spec.classes).size() : 2;
+  require(classes >= 2 && classes <= ClassCounts::kMaxClasses,
+          "A plan has no rows to find the classes in. List all of them with `classes`, from 2 to ",
+          ClassCounts::kMaxClasses, ".");
   const Plan found =
-      is_mean ? plan_of_mean(policy, options, {range[0], range[1]}) : plan(policy, options);
+      is_mean ? plan_of_mean(policy, options, {range[0], range[1]})
+              : plan(policy, options,
+                     std::ranges::all_of(policy.properties, compares_labels) ? 2 : classes);
   Json group_rows;
   // At worst each cluster has the most rows, all in one group, and they change together.
   const double size = policy.max_cluster.value_or(1);
@@ -95,6 +103,7 @@ Result planned(Spec spec, const PlanOptions& options, std::optional<double> vc_d
                 Json::Object{{"clusters", whole(found.rows)}, {"max_cluster", *spec.max_cluster}});
   }
   if (is_mean) result.json.add("range", range);
+  if (spec.classes) result.json.add("classes", *spec.classes);
   result.details.add("policy", policy_details(spec));
   return result;
 }
