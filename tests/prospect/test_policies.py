@@ -7,6 +7,7 @@ import pytest
 
 import stillfair
 from stillfair import InputError
+from stillfair._report.claims import small_groups
 
 POLICY = {"epsilon": 0.05, "test": [{"group": "sex"}, {"group": "race"}]}
 LISTED = ["same", "by_sex", "by_race"]
@@ -116,3 +117,16 @@ def test_queries_refuse_what_needs_counted_decisions(rows, options):
         stillfair.prospect(
             rows, **given, **options | ({} if "policy" in options else {"group": "sex"})
         )
+
+
+def test_the_family_and_the_choice_each_name_their_own_widened_groups(rows):
+    rows = rows.assign(race=[2] * 20 + [3] * 20 + [4] * 40 + list(rows.race[80:]))
+    given = {"group": "race", "decision": "old", "update": ["same"], "small_groups": "margin"}
+    found = stillfair.prospect(rows, **given, truth="truth", prefer="accuracy")
+    on_all = stillfair.check(rows, **given)
+    on_fewer = stillfair.check(rows.iloc[found.rows_for("confirming")], **given)
+    assert found.family_tolerances.pooled == on_all.pooled
+    assert found.pooled == on_fewer.pooled != on_all.pooled
+    headline, _, rest = " ".join(found.text().split()).partition("For an estimated")
+    assert small_groups(on_fewer) in headline
+    assert small_groups(on_all) in rest

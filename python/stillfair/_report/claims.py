@@ -9,14 +9,21 @@ from stillfair._report.wording import chance, decimal, joined, metric_name, perc
 from stillfair._views.base import Counted, Floor, Group, Policy, shown
 from stillfair._views.check import Collapse, Worsening
 from stillfair._views.hidden import is_hidden, is_shown
+from stillfair._views.prospect import SmallGroups
 
 
-def claim(result: Counted, *, holds: bool, metrics: tuple[str, ...] | None = None) -> str:
+def claim(
+    result: Counted,
+    *,
+    holds: bool,
+    metrics: tuple[str, ...] | None = None,
+    small: SmallGroups | None = None,
+) -> str:
     """What a pass says under this policy or, if not `holds`, what a fail says."""
     said = _claim_of_change(result, metrics or result.policy.metrics, holds=holds)
     if not holds:
         return said
-    if exceptions := small_groups(result):
+    if exceptions := small_groups(result, small):
         said += f", except that {exceptions}"
     if result.policy.min_ratio is not None:
         said += f"{';' if exceptions else ','} and {floor_claim(result, holds=True)}"
@@ -81,19 +88,20 @@ def pool_of(result: Counted, group: Group) -> Sequence[Group]:
     return next((pool for pool in result.pooled if group in pool), [group])
 
 
-def small_groups(result: Counted) -> str:
+def small_groups(result: Counted, small: SmallGroups | None = None) -> str:
     """The groups that were not each held to the tolerance."""
     if result.policy.small_groups != "margin":
         return ""
-    if result.widened is None:
+    held = small or result
+    if held.widened is None:
         return "small groups may be held to a wider tolerance, or judged together"
-    together = [group for pool in result.pooled for group in pool]
+    together = [group for pool in held.pooled for group in pool]
     parts = []
-    if alone := [group for group in result.widened if group not in together]:
+    if alone := [group for group in held.widened if group not in together]:
         parts.append(f"{joined(alone)} {'were' if alone[1:] else 'was'} held to a wider tolerance")
-    if pools := result.pooled:
+    if pools := held.pooled:
         how = "together" if len(pools) == 1 else "together with others in the same stratum"
-        wider = not set(together).isdisjoint(result.widened)
+        wider = not set(together).isdisjoint(held.widened)
         parts.append(
             f"{joined(together)} were judged {how}"
             + f", {'also ' * bool(alone)}with a wider tolerance" * wider

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from stillfair._report import wording
 from stillfair._report.advice import beyond_more_rows
 from stillfair._report.cautions import overall_moves
-from stillfair._report.claims import claim, error_chance
+from stillfair._report.claims import claim, error_chance, small_groups
 from stillfair._report.spending_summary import about_the_model, groups_against, what_was_spent
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import about, decimal, percent, percent_span, rounded_up
@@ -107,7 +107,8 @@ def value_name(result: Prospect) -> str:
 def _ratio_sentence(result: Prospect) -> str:
     if result.ratio.estimate is None and all(model.change.high is None for model in result.models):
         return "A rate is undefined in some group of the judging rows, so no share is estimated."
-    return _share_sentence(result, result.ratio, claim(result, holds=True))
+    holds = claim(result, holds=True, small=result.family_tolerances)
+    return _share_sentence(result, result.ratio, holds)
 
 
 def _share_sentence(result: Prospect, ratio: Interval, holds: str) -> str:
@@ -284,6 +285,9 @@ def _choice_blocks(result: Prospect, choice: Choice) -> list[str | Grid]:
             f"{decimal(choice.accuracy_loss.estimate)}, at most "
             f"{rounded_up(choice.accuracy_loss.high)}."
         )
+    # The headline of any other confirmed model names them.
+    if (result.prefer == "fairness" or not choice.confirmed) and (small := small_groups(result)):
+        blocks.append(f"On the confirming rows, {small}.")
     if choice.verdict == "undecided":
         blocks += _what_would_settle(result, choice)
     if result.save_model is not None:

@@ -1,5 +1,6 @@
 """A prospect."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -83,6 +84,13 @@ class RashomonSet(View):
     passed: int
 
 
+class SmallGroups(View):
+    """Under small_groups="margin": those held to a wider tolerance, and those judged together."""
+
+    widened: Sequence[Group]
+    pooled: Sequence[Sequence[Group]]
+
+
 class Prospect(Counted):
     family: str
     recipe: str
@@ -101,6 +109,8 @@ class Prospect(Counted):
     prefer: str | None
     max_accuracy_loss: float
     save_model: str | None
+    # For `models` and `ratio`. With `prefer`, `widened` and `pooled` are of the confirming rows.
+    family_tolerances: SmallGroups
     against: Spending | None = None
     _audited: dict[str, float | None] = at("audited")
     _chosen: Choice | None = at("chosen")

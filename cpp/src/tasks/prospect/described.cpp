@@ -166,8 +166,12 @@ Result described(const Prospected& run, const FamilyPlan& plan, const AuditedRow
 
   const Policy policy = policy_of(held.spec);
   const Tally judged = judging.tally({}, nullptr, plan.threads);
-  add_members(json, tolerances_json(tolerances_on(attempt ? attempt->counts->tally : judged, held),
-                                    held.counts.groups, policy.epsilon));
+  const auto wider_on = [&](const Tally& tally) {
+    return tolerances_json(tolerances_on(tally, held), held.counts.groups, policy.epsilon);
+  };
+  // Fewer rows confirm a model than judge the family, so their margins may differ.
+  add_members(json, wider_on(attempt ? attempt->counts->tally : judged));
+  json.add("family_tolerances", wider_on(judged));
   const auto& saved = plan.options.save_model;
   result.details = Json::Object{{"policy", policy_details(held.spec)},
                                 {"references", coverage.references},
