@@ -75,3 +75,17 @@ def acs() -> Study:
     rows = pd.read_parquet(DATA / "acs/ACSIncome.test.parquet").reset_index(drop=True)
     categories = "SCHL OCCP POBP RELP COW MAR RAC1P"
     return _study("ACS", rows, rows["SEX"], rows["PINCP"], "AGEP WKHP", categories)
+
+
+def adult() -> Study:
+    numbers = "age education-num capital-gain capital-loss hours-per-week"
+    categories = "workclass marital-status occupation relationship race native-country"
+    names = (
+        "age workclass fnlwgt education education-num marital-status occupation relationship race "
+        "sex capital-gain capital-loss hours-per-week native-country income"
+    )
+    rows = pd.concat(
+        pd.read_csv(DATA / "adult" / file, names=names.split(), skiprows=skip)
+        for file, skip in (("adult.data", 0), ("adult.test", 1))
+    ).reset_index(drop=True)
+    return _study("Adult", rows, rows["sex"], rows["income"].str.contains(">"), numbers, categories)

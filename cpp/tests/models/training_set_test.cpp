@@ -17,7 +17,7 @@ namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t kTrainedFeatures = 4;
-constexpr Family kFamilies[] = {Family::linear, Family::mlp, Family::forest};
+constexpr Family kFamilies[] = {Family::linear, Family::mlp, Family::forest, Family::boosted};
 
 // Two numbers on very different scales, a rare 0/1 column and a constant.
 struct Table {

@@ -14,7 +14,7 @@ constexpr std::size_t kBlockFeatures = 12;
 // Threads take longer to start than a smaller node takes to sum.
 constexpr std::size_t kThreadedRows = 20'000;
 // Of all the weight: what subtracting one histogram from another may leave in an empty bin.
-constexpr double kRounding = 1e-11;
+constexpr double kEmptyShare = 1e-11;
 
 using SumPair = double __attribute__((vector_size(16), aligned(8), may_alias));
 
@@ -80,7 +80,7 @@ bool BoostingGrower::grow(std::span<const float> sums) {
   for (std::size_t at = 0; at < starts_[1] * width_; ++at) {
     root.total[at % width_] += histograms_[0][at];
   }
-  empty_ = kRounding * root.total[0];
+  empty_ = kEmptyShare * root.total[0];
   divide(root, histograms_[0], 0);
   return leaves.size() > 1;
 }

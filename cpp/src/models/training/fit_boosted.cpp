@@ -10,7 +10,7 @@
 namespace stillfair {
 namespace {
 
-constexpr std::size_t kMaxDepth = 30;
+constexpr std::size_t kMaxBoostedDepth = 30;
 // Of a row's weight: the least curvature of its loss, however sure the model is.
 constexpr float kLeastCurvature = 1e-4F;
 // Keeps the first log-odds finite where every label is the same.
@@ -19,8 +19,8 @@ constexpr double kPriorShare = 1e-6;
 void require_sound(const BoostedSettings& settings) {
   require(settings.trees > 0 && settings.trees <= model_limits::kTrees, "trees is ", settings.trees,
           "; give from 1 to ", model_limits::kTrees, ".");
-  require(settings.max_depth > 0 && settings.max_depth <= kMaxDepth, "max_depth is ",
-          settings.max_depth, "; give from 1 to ", kMaxDepth, ".");
+  require(settings.max_depth > 0 && settings.max_depth <= kMaxBoostedDepth, "max_depth is ",
+          settings.max_depth, "; give from 1 to ", kMaxBoostedDepth, ".");
   require(settings.learning_rate > 0 && settings.l2 > 0 && settings.min_leaf_weight > 0 &&
               settings.min_category_weight >= 0,
           "learning_rate, l2 and min_leaf_weight must be positive, and min_category_weight at "

@@ -111,21 +111,29 @@ class TreeGrower {
 
  private:
   using Rows = std::span<Drawn>;
-  using Histogram = std::array<Sums, kBins>;
+  // Padded, since a processor takes addresses 4,096 bytes apart for the same one at first.
+  using Histogram = std::array<Sums, kBins + 36>;
 
   Rows bootstrap() {
-    const std::size_t size = times_.size();
-    std::ranges::fill(times_, 0);
-    for (std::size_t left = std::min(size, settings_.max_draws); left > 0; --left) {
-      ++times_[random_.below(size)];
+    const std::span times = times_;
+    std::ranges::fill(times, 0);
+    // Copies stay in registers.
+    Random random = random_;
+    for (std::size_t left = std::min(times.size(), settings_.max_draws); left > 0; --left) {
+      ++times[random.below(times.size())];
     }
+    random_ = random;
+    const Drawn* const all = all_.rows.data();
     std::size_t drawn = 0;
-    for (std::size_t at = 0; at < size; ++at) {
-      const std::uint16_t times = times_[at];
-      rows_[drawn] = {all_.rows[at].key, all_.rows[at].weight * static_cast<float>(times)};
-      drawn += times > 0 ? 1 : 0;
+    for (std::size_t at = 0; at < times.size(); ++at) {
+      rows_[drawn].key = at;
+      drawn += times[at] > 0 ? 1 : 0;
     }
-    return Rows(rows_).first(drawn);
+    const Rows rows = Rows(rows_).first(drawn);
+    for (Drawn& row : rows) {
+      row = {all[row.key].key, all[row.key].weight * static_cast<float>(times[row.key])};
+    }
+    return rows;
   }
 
   bool may_split(Sums total, std::size_t depth) const {
@@ -174,16 +182,19 @@ class TreeGrower {
   void fill(const std::uint32_t* features, Rows rows) {
     std::array<const std::uint8_t*, kCount> bins;
     for (std::size_t at = 0; at < kCount; ++at) bins[at] = all_.bins_of(features[at]);
-    const auto add = [&](Drawn row, Histogram* into) {
+    Histogram* const histograms = histograms_.data();
+    const auto add = [=](Drawn row, std::size_t first) {
       const Sums sums = row.sums();
-      for (std::size_t at = 0; at < kCount; ++at) into[at][bins[at][row.start()]] += sums;
+      std::array<std::size_t, kCount> own;
+      for (std::size_t at = 0; at < kCount; ++at) own[at] = bins[at][row.start()];
+      for (std::size_t at = 0; at < kCount; ++at) histograms[first + at][own[at]] += sums;
     };
-    const std::size_t in_turns = rows.size() < 2 * kBins ? 0 : rows.size() / 2 * 2;
+    const std::size_t in_turns = rows.size() < kBins ? 0 : rows.size() / 2 * 2;
     for (std::size_t at = 0; at < in_turns; at += 2) {
-      add(rows[at], histograms_.data());
-      add(rows[at + 1], &histograms_[kAbreast]);
+      add(rows[at], 0);
+      add(rows[at + 1], kAbreast);
     }
-    for (const Drawn row : rows.subspan(in_turns)) add(row, histograms_.data());
+    for (const Drawn row : rows.subspan(in_turns)) add(row, 0);
     for (std::size_t at = 0; at < kCount && in_turns > 0; ++at) {
       for (std::size_t bin = 0; bin < all_.features[features[at]]->size(); ++bin) {
         histograms_[at][bin] += std::exchange(histograms_[kAbreast + at][bin], Sums{});

@@ -15,6 +15,8 @@ namespace stillfair {
 namespace {
 
 constexpr std::size_t kPathRounds = 12;
+// So small a forest's rates are near enough to find the prices by.
+constexpr std::size_t kPricingTrees = 16;
 constexpr std::size_t kPathModels = 25;
 constexpr double kPathReach = 1.2;
 // The oracle stops once matching costs no more agreement than this.
@@ -176,8 +178,10 @@ void penalised_models(const Lesson& lesson, const Settings& settings, const Poli
   require_consistent(lesson, policy);
   const RunningRates start(lesson.audited, policy);
   Steering steering(start, lesson.audited, policy, aim);
+  Settings rough = settings;
+  if (auto* const forest = std::get_if<ForestSettings>(&rough)) forest->trees = kPricingTrees;
   for (std::size_t round = 0; round < kPathRounds; ++round) {
-    const Model model = fit_at_prices(lesson, settings, steering.surcharges(), 1, threads);
+    const Model model = fit_at_prices(lesson, rough, steering.surcharges(), 1, threads);
     const std::vector<double> sides = sides_of_cut(model, lesson.features, threads);
     steering.adjust(rates_above(start, audited_scores(lesson, model, sides), model.cut()));
   }
