@@ -40,6 +40,7 @@ class PythonModel : public LiveModel {
     notes = texts_of(predictor.attr("notes"));
     is_softmax = nb::cast<bool>(predictor.attr("is_softmax"));
     from_prospect = nb::cast<bool>(predictor.attr("from_prospect"));
+    has_labels = nb::cast<bool>(predictor.attr("has_labels"));
     is_pipeline = nb::cast<bool>(predictor.attr("is_pipeline"));
     linear_class = nb::cast<std::string>(predictor.attr("linear_class"));
     categories = labels_of(live.attr("categories"));

@@ -3,7 +3,7 @@
 #include "base/from_json.hpp"
 #include "bindings.hpp"
 #include "models/decide.hpp"
-#include "models/imported.hpp"
+#include "models/saving.hpp"
 #include "models/training/recipe.hpp"
 #include "tasks/prospect/task.hpp"
 #include "tasks/prospect/trained.hpp"
@@ -133,10 +133,19 @@ void bind_prospect(nb::module_& module) {
       .def("take_result", [](Prospected& run) { return std::exchange(run.result, {}); })
       .def_prop_ro("has_tests",
                    [](const Prospected& run) { return run.result.json.find("tests") != nullptr; })
+      .def_prop_ro(
+          "raw_values",
+          [](const Prospected& run) { return Json(raw_values(run.sample.whole->features)); })
       .def("member", &member_of, "index"_a.none())
       .def("rows_for", &rows_for);
   module.def("prospect", nb::overload_cast<Request, FamilyOptions>(&prospect), Interruptible());
   module.def("epo", &epo, Interruptible());
+  module.def("save_model", [](const Path& path, const Imported& own, const Json& raw) {
+    std::vector<RawValues> values;
+    std::string place;
+    read_json(raw, values, place);
+    save_model(path, own.translation.value().model, encoding_of(own), values);
+  });
   module.def("read_categories",
              [](const std::shared_ptr<const Batch>& batch, const std::string& name, Texts known) {
                Feature read = read_coded({batch}, name, std::move(known));

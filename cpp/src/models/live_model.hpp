@@ -29,6 +29,8 @@ class LiveModel : public Imported {
   // Whether its two probabilities are a softmax of minus and plus its score.
   bool is_softmax = false;
   bool from_prospect = false;
+  // Or else its second class is the positive decision, as in an ONNX file of ours.
+  bool has_labels = true;
   // The translation of a pipeline is its last step's, and so are its inputs.
   bool is_pipeline = false;
   // The class of a bare linear model. Those of one class are imported alike.

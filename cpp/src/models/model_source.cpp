@@ -92,7 +92,7 @@ void ModelSource::sort_classes() {
     if (classes.size() == 2) positive = {false, true};
     return;
   }
-  positive = positive_among(classes, terms->positive, !threshold);
+  positive = positive_among(classes, has_labels() ? terms->positive : Texts(), !threshold);
   if (std::ranges::count(positive, true) > 0) return;
   refuse("The model ", quote(name), " has the classes ", listed(classes),
          terms->positive.empty() ? "" : ", and none is " + listed(terms->positive),

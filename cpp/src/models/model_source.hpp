@@ -64,7 +64,9 @@ class ModelSource {
   std::optional<TrainingRows> training_rows;
 
   void require_columns() const;
-  bool has_labels() const { return model->format != ModelFormat::stillfair; }
+  bool has_labels() const {
+    return model->format != ModelFormat::stillfair && (!live || live->has_labels);
+  }
   // Whether it has classes other than yes and no, and the call keeps them apart.
   bool names_its_labels() const;
   bool is_pipeline() const { return live && live->is_pipeline; }

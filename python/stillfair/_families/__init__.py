@@ -55,7 +55,7 @@ def model_of(found: Prospected, listed: list[Any], index: int | None = None) -> 
     """A member as its user takes it: the one at `index`, or else the chosen one, if any."""
     member = found.member(index)
     if isinstance(member, Imported):
-        return EncodedModel(member)
+        return EncodedModel(member, found.raw_values)
     return listed[member] if isinstance(member, int) else member
 
 

@@ -2,11 +2,11 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stillfair._core import Imported, InputError, write_atomically
+from stillfair._core import Imported, InputError, save_model
 
 
 @dataclass(frozen=True)
@@ -14,13 +14,15 @@ class EncodedModel:
     """A model that reads a table's columns. It can stand wherever a fitted model can."""
 
     imported: Imported
+    # How its columns' cells were written, which an ONNX file needs.
+    _raw_values: list[Any] = field(default_factory=list, repr=False, compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return EncodedModel.from_dict, (self.to_dict(),)
+        return EncodedModel.from_dict, (self.to_dict(),), {"_raw_values": self._raw_values}
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model as JSON, replacing any file at `path` in one step."""
-        write_atomically(Path(path), self.imported.for_library())
+        """Writes the model as JSON, or as ONNX if `path` ends in .onnx, in one step."""
+        save_model(Path(path), self.imported, self._raw_values)
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json.loads(self.imported.for_library()))

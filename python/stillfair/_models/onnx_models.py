@@ -32,7 +32,9 @@ class OnnxPredictor(Predictor):
         options.log_severity_level = 4
         self.model = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
         self.feeds = self.model.get_inputs()
-        if len(self.feeds) > 1:
+        self.from_prospect = self.model.get_modelmeta().producer_name == "stillfair"
+        self.has_labels = not self.from_prospect
+        if len(self.feeds) > 1 or self.from_prospect:
             self.names = [feed.name for feed in self.feeds]
         elif isinstance(width := [*self.feeds[0].shape, 1][1], int):
             self.width = width

@@ -50,6 +50,7 @@ class Predictor:
     is_softmax = False
     may_be_random = True
     from_prospect = False
+    has_labels = True  # or else its class 1 is the positive decision, whatever --positive is
     is_pipeline = False
     linear_class = ""
     # A booster or our own model, as the engine has read it. That stands for `translate` and

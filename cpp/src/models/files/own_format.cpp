@@ -3,6 +3,7 @@
 #include <array>
 
 #include "models/files/loaders.hpp"
+#include "models/saving.hpp"
 
 namespace stillfair {
 namespace {
@@ -204,6 +205,10 @@ std::shared_ptr<Imported> load_own_format(const Document& document) {
 
 std::shared_ptr<const Imported> own_model(Model model, std::vector<Input> inputs) {
   return assembled(std::move(model), std::move(inputs));
+}
+
+std::span<const Input> encoding_of(const Imported& own) {
+  return dynamic_cast<const OwnModel&>(own).encoding;
 }
 
 Json form_json(const Model& model) {

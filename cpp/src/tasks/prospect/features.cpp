@@ -9,6 +9,7 @@
 #include "data/column_batch.hpp"
 #include "data/encoder.hpp"
 #include "data/names.hpp"
+#include "data/numbers.hpp"
 
 namespace stillfair {
 namespace {
@@ -28,6 +29,24 @@ Feature read_by_type(const Batches& batches, const std::string& name) {
     if (held != ColumnType::whole || coded.labels.size() <= kMaxCategories) return coded;
   }
   return read_numbers(batches, name);
+}
+
+// The values of `missing`, and each way in which this column writes them.
+Texts written_as_missing(const Batches& batches, const std::string& name) {
+  const Texts& given = batches[0]->file->missing_values;
+  if (given.empty()) return {};
+  std::set<std::string> found(given.begin(), given.end());
+  for (const auto& batch : batches) {
+    const Column column = batch->column(name);
+    const std::optional<Bits> rows = batch->listed_missing(column);
+    const auto* const singles = std::get_if<const float*>(&column.values);
+    for (std::size_t row = 0; rows && row < column.size; ++row) {
+      if (!(*rows)[row] || !column.has_value(row)) continue;
+      found.insert(singles != nullptr ? shortest((*singles)[column.offset + row])
+                                      : batch->text(name, row));
+    }
+  }
+  return {found.begin(), found.end()};
 }
 
 bool is_empty(const Feature& feature) {
@@ -114,6 +133,7 @@ Feature read_coded(const Batches& batches, const std::string& name, Texts known)
   for (std::size_t code = 0; code < feature.labels.size(); ++code) {
     code_of.try_emplace(value_key(feature.labels[code]), code);
   }
+  std::set<std::string> spellings;
   for (const auto& batch : batches) {
     const auto [values, indexes] = distinct_values(*batch, name);
     std::vector<std::int32_t> codes;
@@ -122,9 +142,13 @@ Feature read_coded(const Batches& batches, const std::string& name, Texts known)
       const auto [found, is_new] = code_of.try_emplace(value_key(text), feature.labels.size());
       if (is_new) feature.labels.push_back(spelling(text));
       codes.push_back(found->second);
+      const std::string& label = feature.labels[found->second];
+      if (text != label || spells_missing(text)) spellings.insert(text);
+      feature.raw.are_numbers = feature.raw.are_numbers && (label.empty() || number_in(label));
     }
     for (const std::int32_t index : indexes) feature.codes.push_back(codes[index]);
   }
+  feature.raw.spellings.assign(spellings.begin(), spellings.end());
   return feature;
 }
 
@@ -145,8 +169,15 @@ std::vector<Feature> read_features(const Batches& batches, const Texts& names,
                           (batches[0]->is_callers_frame() && batches[0]->column(name).dictionary);
     features.push_back(declared ? read_coded(batches, name) : read_by_type(batches, name));
     features.back().declared = declared;
+    features.back().raw.missing = written_as_missing(batches, name);
   }
   return features;
+}
+
+std::vector<RawValues> raw_values(const std::vector<Feature>& features) {
+  std::vector<RawValues> all(features.size());
+  std::ranges::transform(features, all.begin(), &Feature::raw);
+  return all;
 }
 
 Texts feature_notes(const std::vector<Feature>& features) {

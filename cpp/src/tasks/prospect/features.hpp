@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "data/encoder.hpp"
+#include "models/saving.hpp"
 
 // Feature columns as they come, held whole, and the encoding that a trainer needs.
 
@@ -33,6 +33,7 @@ struct Feature {
   std::vector<double> numbers;
   std::vector<std::int32_t> codes;
   Texts labels;
+  RawValues raw;
 };
 
 Feature read_numbers(const Batches& batches, const std::string& name);
@@ -40,6 +41,7 @@ Feature read_numbers(const Batches& batches, const std::string& name);
 Feature read_coded(const Batches& batches, const std::string& name, Texts known = {});
 std::vector<Feature> read_features(const Batches& batches, const Texts& names,
                                    const Texts& categorical);
+std::vector<RawValues> raw_values(const std::vector<Feature>& features);
 Texts feature_notes(const std::vector<Feature>& features);
 
 // Learned from these rows alone. Trees take codes and missing values as they are.

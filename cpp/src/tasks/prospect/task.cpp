@@ -1,7 +1,7 @@
 #include "tasks/prospect/task.hpp"
 
 #include "base/progress.hpp"
-#include "models/imported.hpp"
+#include "models/saving.hpp"
 #include "models/sources.hpp"
 #include "records/outputs.hpp"
 #include "stats/audit.hpp"
@@ -198,8 +198,8 @@ Prospected prospect(Request request, FamilyOptions options) {
   if (held.booking) book_verdicts(*held.booking, *run.family, found, attempts);
   held.enter(results);
   if (trained != nullptr && asked.save_model && verdict_under_all(attempts) == Verdict::pass) {
-    write_atomically(*asked.save_model,
-                     model_file_text(Trained::model_of(run.chosen.value()), trained->inputs()));
+    save_model(*asked.save_model, Trained::model_of(run.chosen.value()), trained->inputs(),
+               raw_values(run.sample.whole->features));
   }
   run.result = held.request.tests.empty()
                    ? std::move(results[0])
