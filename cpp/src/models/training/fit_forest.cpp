@@ -12,6 +12,7 @@
 #include "data/bits.hpp"
 #include "models/limits.hpp"
 #include "models/training/fit.hpp"
+#include "models/training/forest_rows.hpp"
 
 namespace stillfair {
 namespace {
@@ -21,8 +22,7 @@ constexpr std::size_t kMaxDepth = 200;
 // Features that one pass over the rows sums.
 constexpr std::size_t kAbreast = 4;
 
-// Totals over some rows, added in one instruction. Counts are exact up to 2^24 rows.
-using Sums = float __attribute__((vector_size(16)));
+using Sums = ForestSums;
 enum Lane { kWeight, kPositiveWeight, kRows, kPositiveRows };
 
 // The larger the sum of this over a split's two sides, the lower their Gini impurity.
@@ -35,55 +35,6 @@ struct Split {
   bool missing_left = false;
   Sums left = {};
   Sums right = {};
-};
-
-// A row of a tree's sample.
-struct Drawn {
-  // Twice where its bins start in a tile, plus its label.
-  std::uint32_t key;
-  float weight;
-
-  std::size_t start() const { return key / 2; }
-  Sums sums() const {
-    static constexpr std::array<Sums, 2> kByLabel = {Sums{1, 0, 1, 0}, Sums{1, 1, 1, 1}};
-    return Sums{weight, weight, 1, 1} * kByLabel[key % 2];
-  }
-};
-
-// The rows that have weight. A tile holds a few features side by side, so that a row's bins are
-// read from one line of the cache.
-class ForestRows {
- public:
-  ForestRows(std::span<const BinnedFeature* const> all, const Targets& targets)
-      : features(all), stride_(std::min(all.size(), kTileFeatures)) {
-    for (const std::uint32_t row : targets.weighted_rows) {
-      const auto key = 2 * rows.size() * stride_ + (targets.labels[row] > 0 ? 1 : 0);
-      rows.push_back({static_cast<std::uint32_t>(key), targets.weights[row]});
-    }
-    tiles_.resize((all.size() + stride_ - 1) / stride_ * stride_ * rows.size());
-    for (std::size_t feature = 0; feature < all.size(); ++feature) {
-      std::uint8_t* const bins = &tiles_[first_of(feature)];
-      for (std::size_t at = 0; at < rows.size(); ++at) {
-        bins[at * stride_] = all[feature]->bins[targets.weighted_rows[at]];
-      }
-    }
-  }
-
-  // By Drawn::start().
-  const std::uint8_t* bins_of(std::size_t feature) const { return &tiles_[first_of(feature)]; }
-
-  std::span<const BinnedFeature* const> features;
-  std::vector<Drawn> rows;
-
- private:
-  static constexpr std::size_t kTileFeatures = 16;
-
-  std::size_t first_of(std::size_t feature) const {
-    return feature / stride_ * stride_ * rows.size() + feature % stride_;
-  }
-
-  std::size_t stride_;
-  std::vector<std::uint8_t> tiles_;
 };
 
 class TreeGrower {
@@ -104,13 +55,13 @@ class TreeGrower {
     nodes_.assign(1, {});
     const Rows rows = bootstrap();
     Sums total = {};
-    for (const Drawn row : rows) total += row.sums();
+    for (const DrawnRow row : rows) total += row.sums();
     grow_node(0, rows, total, 0);
     return Tree(nodes_, std::exchange(sets_, {}));
   }
 
  private:
-  using Rows = std::span<Drawn>;
+  using Rows = std::span<DrawnRow>;
   // Padded, since a processor takes addresses 4,096 bytes apart for the same one at first.
   using Histogram = std::array<Sums, kBins + 36>;
 
@@ -123,14 +74,14 @@ class TreeGrower {
       ++times[random.below(times.size())];
     }
     random_ = random;
-    const Drawn* const all = all_.rows.data();
+    const DrawnRow* const all = all_.rows.data();
     std::size_t drawn = 0;
     for (std::size_t at = 0; at < times.size(); ++at) {
       rows_[drawn].key = at;
       drawn += times[at] > 0 ? 1 : 0;
     }
     const Rows rows = Rows(rows_).first(drawn);
-    for (Drawn& row : rows) {
+    for (DrawnRow& row : rows) {
       row = {all[row.key].key, all[row.key].weight * static_cast<float>(times[row.key])};
     }
     return rows;
@@ -183,7 +134,7 @@ class TreeGrower {
     std::array<const std::uint8_t*, kCount> bins;
     for (std::size_t at = 0; at < kCount; ++at) bins[at] = all_.bins_of(features[at]);
     Histogram* const histograms = histograms_.data();
-    const auto add = [=](Drawn row, std::size_t first) {
+    const auto add = [=](DrawnRow row, std::size_t first) {
       const Sums sums = row.sums();
       std::array<std::size_t, kCount> own;
       for (std::size_t at = 0; at < kCount; ++at) own[at] = bins[at][row.start()];
@@ -194,7 +145,7 @@ class TreeGrower {
       add(rows[at], 0);
       add(rows[at + 1], kAbreast);
     }
-    for (const Drawn row : rows.subspan(in_turns)) add(row, 0);
+    for (const DrawnRow row : rows.subspan(in_turns)) add(row, 0);
     for (std::size_t at = 0; at < kCount && in_turns > 0; ++at) {
       for (std::size_t bin = 0; bin < all_.features[features[at]]->size(); ++bin) {
         histograms_[at][bin] += std::exchange(histograms_[kAbreast + at][bin], Sums{});
@@ -227,7 +178,7 @@ class TreeGrower {
     if (4 * rows.size() < end) {
       const std::uint8_t* bins = all_.bins_of(feature);
       std::array<std::uint64_t, kBins / 64> seen = {};
-      for (const Drawn row : rows) {
+      for (const DrawnRow row : rows) {
         seen[bins[row.start()] / 64] |= std::uint64_t{1} << bins[row.start()] % 64U;
       }
       seen[0] &= ~std::uint64_t{1};
@@ -262,7 +213,7 @@ class TreeGrower {
     const std::uint8_t* bins = all_.bins_of(*split.feature);
     const unsigned first = split.missing_left ? 0 : 1;
     const unsigned reach = split.last_left_bin - first;
-    Drawn* const spare = spare_.data();
+    DrawnRow* const spare = spare_.data();
     std::size_t left = 0;
     for (std::size_t at = 0; at < rows.size(); ++at) {
       const auto row = std::bit_cast<std::uint64_t>(rows[at]);
@@ -309,7 +260,7 @@ class TreeGrower {
   Random random_{0};
   std::vector<std::uint32_t> features_;
   std::vector<std::uint16_t> times_;  // that each row was drawn
-  std::vector<Drawn> rows_, spare_;
+  std::vector<DrawnRow> rows_, spare_;
   std::array<Histogram, 2 * kAbreast> histograms_ = {};  // all 0 between nodes
   std::array<std::uint16_t, kBins> used_bins_ = {};
   Histogram used_sums_ = {};
