@@ -2,7 +2,7 @@
 
 Clusters have 1 to 40 rows, and the larger ones have higher rates. The update takes all approvals
 from group b in a quarter of the clusters, and the tolerance is exactly the change that this makes.
-Name parts to run only those: sizes, options, top. A number sets the trials.
+Name parts to run only those: sizes, options, measures, top. A number sets the trials.
 """
 
 import sys
@@ -91,6 +91,36 @@ def options() -> None:
     report(", weighted, betting", 500, 0.4, False, weight="w", max_weight=5, bound="betting")
 
 
+def measures() -> None:
+    """Group b's value, which a sample of 400,000 clusters gives as the truth."""
+
+    def drawn(clusters: int) -> Table:
+        size = random.choice(SIZES, clusters, p=CHANCES)
+        cluster = np.repeat(np.arange(clusters), size)
+        score = (random.normal(size=clusters) + size / 40)[cluster]
+        score += 0.5 * random.normal(size=len(cluster))
+        truth = score + random.normal(size=clusters)[cluster] > 1
+        return {"cluster": cluster, "group": cluster % 2, "old": score, "truth": truth}
+
+    cut = {"truth": "truth", "threshold": 1}
+    asked = {"mean": {"range": (0, 4)}, "f1": cut, "balanced_accuracy": cut}
+    everyone = drawn(400_000)
+    for metric, more in asked.items():
+        given = GIVEN | more | {"metric": metric}
+        truth = stillfair.audit(everyone, **given | {"cluster": None}).metrics[metric].overall
+        for clusters in (60, 1000):
+            audits = (stillfair.audit(drawn(clusters), **given) for _ in range(TRIALS))
+            found = [audit.metrics[metric].groups[1] for audit in audits]
+            misses = np.mean(
+                [
+                    not each.low <= truth.estimate <= each.high
+                    for each in found
+                    if each.low is not None
+                ]
+            )
+            print(f"{metric}, {clusters:,} clusters: misses {misses:.1%}", flush=True)
+
+
 def top() -> None:
     """Each model selects its top 30%. The update lowers group b, a fifth of the clusters."""
 
@@ -121,6 +151,6 @@ TRIALS = next((int(word) for word in sys.argv[1:] if word.isdigit()), 600)
 
 if __name__ == "__main__":
     print("| Clusters | Rate | Misses | Robust | Wrong passes | Robust | Wrong fails | Width |")
-    parts = (sizes, options, top)
+    parts = (sizes, options, measures, top)
     for part in [each for each in parts if each.__name__ in sys.argv] or parts:
         part()

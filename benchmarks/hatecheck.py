@@ -13,7 +13,7 @@ MODELS = {
 }
 cases = pd.read_csv(DATA / "hatecheck/hatecheck.csv").query("identity_template == 1")
 cases = cases.assign(**{name: cases[key] == cases.label_gold for key, name in MODELS.items()})
-BY_TEMPLATE = {"group": "target_ident", "cluster": "templ_id", "max_cluster": 7}
+BY_TEMPLATE = {"group": "target_ident", "cluster": "templ_id"}
 
 table: dict[str, dict[str, str]] = {}
 for model in MODELS.values():
@@ -28,6 +28,9 @@ print(pd.DataFrame(table).to_string())
 
 for audited, update in (("BERT-D", "BERT-F"), ("Perspective", "SiftNinja")):
     options = {"decision": audited, "update": update, "epsilon": 0.1}
-    for name, units in (("template", BY_TEMPLATE), ("row", {"group": "target_ident"})):
+    for name, units in (
+        ("template", BY_TEMPLATE | {"max_cluster": 7}),
+        ("row", {"group": "target_ident"}),
+    ):
         check = stillfair.check(cases, **options, **units)
         print(f"{audited} to {update}, by {name}: {check.verdict}, {check.updates[0].change}")

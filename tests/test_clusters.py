@@ -264,6 +264,9 @@ def test_hatecheck_has_its_published_accuracies():
         audit = stillfair.audit(cases, decision=model, **options)
         groups = audit.metrics["error_rate"].groups
         found = {str(group.name): round(100 - 100 * group.estimate, 1) for group in groups}
+        # A template has one case for each target.
+        exact = stats.binomtest(groups[0].positives, 421).proportion_ci()
+        assert (groups[0].low, groups[0].high) == pytest.approx((exact.low, exact.high))
         assert (audit.clusters, found) == (421, {name: row[at] for name, row in published.items()})
 
 
@@ -283,3 +286,46 @@ def test_text_ids_of_a_large_parquet_file_are_the_same_clusters(tmp_path):
     rows.assign(person="Person " + rows.person.astype(str)).to_parquet(tmp_path / "rows.parquet")
     found = stillfair.audit(tmp_path / "rows.parquet", **GIVEN)
     assert (found.clusters, found.metrics) == (20_000, stillfair.audit(rows, **GIVEN).metrics)
+
+
+@pytest.mark.parametrize("bound", ["melded", "betting"])
+@pytest.mark.parametrize(
+    ("mean", "rate"), [("mean", "selection_rate"), ("absolute_error", "error_rate")]
+)
+def test_a_mean_of_zeros_and_ones_is_their_rate(mean, rate, bound):
+    rows = people(500, spanning=True)
+    rows = rows.assign(
+        new=rows.new.mask(rows.index % 50 == 0), old=rows.old.mask(rows.index % 70 == 0)
+    )
+    options = CHECK | {"weight": "weight", "max_weight": 2, "drop_missing": True, "bound": bound}
+    options |= {"truth": "truth", "epsilon": 0.1, "rule": "no-worse"}
+    ours, theirs = (
+        stillfair.check(rows, metric=name, **options).updates[0] for name in (mean, rate)
+    )
+    assert ours.change.high == pytest.approx(theirs.change.high, rel=1e-4)
+
+
+def test_means_have_the_cluster_robust_interval():
+    rows = people(20_000, spanning=True)
+    options = {"decision": "score", "metric": "mean", "reference": "a", "range": (-1, 1)}
+    audit = stillfair.audit(rows, **GIVEN | options)
+    old, new = rows.score.clip(-1, 1), rows.retrained.clip(-1, 1)
+    found = audit.metrics["mean"].groups[1].reference_difference
+    assert 1 < width(found) / (2 * 1.96 * robust_error(rows, old)) < 1.1
+    variance = ((old - old.mean()).groupby(rows.person).sum() ** 2).sum() / len(rows) ** 2
+    assert audit.effective_rows == pytest.approx(old.var() / variance, rel=0.01)
+    check = stillfair.check(rows, **CHECK | options | {"update": "retrained", "epsilon": 0.01})
+    shift = check.updates[0].metrics["mean"].groups[1].reference_shift
+    assert 1 < width(shift) / (2 * 1.96 * robust_error(rows, new - old)) < 2.5
+
+
+def test_exposure_is_bounded_list_by_list():
+    draw = np.random.default_rng(0)
+    rows = pd.DataFrame({"person": np.repeat(range(5000), 4), "group": ["a", "b"] * 10_000})
+    merit = pd.Series(draw.normal(size=len(rows)) + 0.3 * (rows.group == "b"))
+    rows["old"] = merit.groupby(rows.person).rank()
+    audit = stillfair.audit(rows, metric="exposure", reference="a", **GIVEN)
+    found = audit.metrics["exposure"].groups[1].reference_difference
+    seen = 1 / np.log2(1 + rows.old)
+    assert found.estimate == pytest.approx(seen.groupby(rows.group).mean().diff()["b"])
+    assert 1 < width(found) / (2 * 1.96 * robust_error(rows, seen)) < 1.15

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
@@ -25,9 +26,6 @@ struct KeyedWeight {
 // Gathers clusters into patterns.
 class PatternFinder {
  public:
-  // Clusters with weights are seldom alike, so looking for their like would only cost.
-  explicit PatternFinder(bool finds_alike) : finds_alike_(finds_alike) {}
-
   Clusters::Patterned found;
 
   // Takes a cluster's rows in any order.
@@ -42,7 +40,7 @@ class PatternFinder {
       }
     }
     rows.resize(cells);
-    const std::uint32_t pattern = finds_alike_ ? pattern_of(rows) : next_pattern();
+    const std::uint32_t pattern = pattern_of(rows);
     if (pattern < next_pattern()) {
       ++found.clusters[pattern];
       return;
@@ -77,7 +75,6 @@ class PatternFinder {
     return next_pattern();
   }
 
-  bool finds_alike_;
   std::unordered_map<std::uint64_t, Known> known_;
 };
 
@@ -86,7 +83,9 @@ struct Gathered {
   Clusters::Sizes sizes;
 };
 
-void gather(const ClusterRun& run, Gathered& all) {
+void gather(const ClusterRun& run, std::size_t models, Gathered& all) {
+  const std::size_t amounts =
+      run.amounts.size() / models / std::max<std::size_t>(1, run.rows.size());
   const std::size_t updates = all.finders.size();
   std::vector<std::uint32_t> ends((1U << ClusterRun::kBits) + 1);
   for (const ClusterRun::Row& row : run.rows) ++ends[row.cluster + 1U];
@@ -105,9 +104,17 @@ void gather(const ClusterRun& run, Gathered& all) {
       if (update % 64 == 63) check_interrupt();
       cells.clear();
       for (const std::size_t at : own) {
-        const std::uint32_t group = run.rows[at].group;
-        cells.push_back({group << KeyedWeight::kCellBits | run.cells[at * updates + update],
-                         weights.empty() ? 1 : weights[at]});
+        const std::uint32_t group = std::uint32_t{run.rows[at].group} << KeyedWeight::kCellBits;
+        const double weight = weights.empty() ? 1 : weights[at];
+        cells.push_back({group | run.cells[at * updates + update], weight});
+        for (std::size_t sum = 0; sum < (models > 1 ? 2 : 1) * amounts; ++sum) {
+          const bool is_after = sum >= amounts;
+          const std::size_t amount = sum % amounts;
+          const double value =
+              run.amounts[(at * amounts + amount) * models + (is_after ? update + 1 : 0)];
+          const auto cell = static_cast<std::uint32_t>(Clusters::sum_cell_of(amount, is_after));
+          if (!std::isnan(value)) cells.push_back({group | cell, weight * value});
+        }
       }
       all.finders[update].add(cells);
     }
@@ -122,13 +129,15 @@ void gather(const ClusterRun& run, Gathered& all) {
 
 }  // namespace
 
-void ClusterGatherer::add(const Rows& rows, std::span<const std::uint32_t> cluster) {
-  constexpr double kMostDecisions = 4e9;
-  updates_ = std::max<std::size_t>(1, rows.updates.size());
-  decisions_ += static_cast<double>(cluster.size() * updates_);
-  require(decisions_ <= kMostDecisions,
-          "With `cluster`, rows times updates may be at most 4 billion. Check the updates in "
-          "several calls, each with its share of `delta`, or use Spark.");
+void ClusterGatherer::add(const Rows& rows, std::span<const std::uint32_t> cluster,
+                          std::span<const std::span<const double>> amounts) {
+  constexpr double kMostBytes = 4e9;
+  models_ = rows.updates.size() + 1;
+  const std::size_t updates = std::max<std::size_t>(1, rows.updates.size());
+  bytes_ += static_cast<double>(cluster.size() * (updates + sizeof(double) * amounts.size()));
+  require(bytes_ <= kMostBytes,
+          "With `cluster`, the models' outputs are kept, and these take over 4 GB. Check the "
+          "updates in several calls, each with its share of `delta`, or use Spark.");
   for (std::size_t row = 0; row < cluster.size(); ++row) {
     if (rows.is_dropped(row) || (!rows.count.empty() && rows.count[row] == 0)) continue;
     const std::size_t place = cluster[row] >> ClusterRun::kBits;
@@ -138,20 +147,22 @@ void ClusterGatherer::add(const Rows& rows, std::span<const std::uint32_t> clust
         {static_cast<std::uint16_t>(cluster[row] % (1U << ClusterRun::kBits)), rows.group[row]});
     const std::size_t before = rows.decision_in(0, row);
     const std::size_t truth = rows.truth_in(row);
-    for (std::size_t update = 1; update <= updates_; ++update) {
+    for (std::size_t update = 1; update <= updates; ++update) {
       const std::size_t after = rows.updates.empty() ? before : rows.decision_in(update, row);
       run.cells.push_back(static_cast<std::uint8_t>(Clusters::cell_of(before, after, truth)));
     }
     if (!rows.count.empty()) run.counts.push_back(rows.count[row]);
     if (!rows.weight.empty()) run.weights.push_back(rows.weight_of(row));
+    for (const std::span<const double> values : amounts) run.amounts.push_back(values[row]);
   }
 }
 
 void ClusterGatherer::finish(Tally& tally, unsigned threads) {
-  std::vector<Gathered> parts(worker_count(threads, runs_.size()),
-                              {std::vector(updates_, PatternFinder(!tally.weighted()))});
+  std::vector<Gathered> parts(
+      worker_count(threads, runs_.size()),
+      {std::vector<PatternFinder>(std::max<std::size_t>(1, tally.updates()))});
   parallel_for(runs_.size(), threads, [&](std::size_t at, unsigned worker) {
-    gather(std::exchange(runs_[at], {}), parts[worker]);
+    gather(std::exchange(runs_[at], {}), models_, parts[worker]);
   });
   std::vector<std::int64_t> same_group(tally.groups());
   std::iota(same_group.begin(), same_group.end(), 0);

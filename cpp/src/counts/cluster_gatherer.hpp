@@ -17,19 +17,22 @@ struct ClusterRun {
   // Empty where each is 1.
   std::vector<double> counts;
   std::vector<double> weights;
+  // By row, amount and model.
+  std::vector<double> amounts;
 };
 
 // Keeps each row until all of its cluster's have come.
 class ClusterGatherer {
  public:
-  // `cluster` numbers each row's, from 0 and with few gaps.
-  void add(const Rows& rows, std::span<const std::uint32_t> cluster);
+  // `cluster` numbers each row's, from 0 and with few gaps. `amounts` go by amount, then model.
+  void add(const Rows& rows, std::span<const std::uint32_t> cluster,
+           std::span<const std::span<const double>> amounts = {});
   // Gives the tally of the same rows its summary of their clusters.
   void finish(Tally& tally, unsigned threads);
 
  private:
-  std::size_t updates_ = 1;
-  double decisions_ = 0;
+  std::size_t models_ = 1;
+  double bytes_ = 0;
   std::vector<ClusterRun> runs_;
 };
 

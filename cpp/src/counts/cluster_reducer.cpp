@@ -1,7 +1,9 @@
 #include "counts/cluster_reducer.hpp"
 
+#include "counts/amounts.hpp"
 #include "counts/cluster_gatherer.hpp"
 #include "counts/cluster_scores.hpp"
+#include "counts/clusters.hpp"
 #include "data/ids.hpp"
 
 namespace stillfair {
@@ -67,13 +69,22 @@ class EachCluster : public Reducer {
               std::shared_ptr<ClusterNumbers> numbers)
       : each_row_(std::move(each_row)),
         numbers_(std::move(numbers)),
+        spec_(inputs.spec),
+        amounts_(inputs.amounts),
         threads_(inputs.threads),
         reads_(inputs.reads) {}
 
   void add(const Batch& batch, const Rows& rows, Tally& tally) override {
     each_row_->add(batch, rows, tally);
+    std::vector<Numbers> held;
+    std::vector<std::span<const double>> amounts;
+    for (const Amount& amount : amounts_) {
+      for (std::size_t model = 0; model < rows.outputs.size(); ++model) {
+        amounts.push_back(held.emplace_back(amounts_of(amount, spec_, rows, model)).doubles());
+      }
+    }
     const std::span<const std::uint32_t> cluster = numbers_->read(batch, rows, turns_++);
-    gatherer_.add(rows, cluster);
+    gatherer_.add(rows, cluster, amounts);
     if (reads_ == Reads::scores) tally.summaries.edit<ClusterScores>().add(rows, cluster);
   }
 
@@ -81,11 +92,15 @@ class EachCluster : public Reducer {
     each_row_->finish(tally);
     numbers_->forget();
     gatherer_.finish(tally, threads_);
+    for (const Amount& amount : amounts_)
+      tally.summaries.edit<Clusters>().amounts.push_back(amount.name);
   }
 
  private:
   std::unique_ptr<Reducer> each_row_;
   std::shared_ptr<ClusterNumbers> numbers_;
+  Spec spec_;
+  std::vector<Amount> amounts_;
   unsigned threads_;
   Reads reads_;
   std::size_t turns_ = 0;

@@ -9,6 +9,21 @@
 #include "base/packed.hpp"
 
 namespace stillfair {
+namespace {
+
+// Of one group's pieces, from this pattern on.
+double heaviest_pattern(std::span<const Clusters::Piece> pieces, std::uint32_t pattern) {
+  double heaviest = 0;
+  double weight = 0;
+  const auto first = std::ranges::lower_bound(pieces, pattern, {}, &Clusters::Piece::pattern);
+  for (const Clusters::Piece& piece : std::span(first, pieces.end())) {
+    if (std::exchange(pattern, piece.pattern) != piece.pattern) weight = 0;
+    if (piece.cell < Clusters::kCells) heaviest = std::max(heaviest, weight += piece.weight);
+  }
+  return heaviest;
+}
+
+}  // namespace
 
 void Clusters::Sizes::add(const Sizes& more) {
   clusters += more.clusters;
@@ -33,6 +48,7 @@ void Clusters::each_worth(std::optional<std::size_t> update, std::span<const Pri
     for (std::size_t at = 0; at < groups.size(); ++at) {
       std::span<const Piece> pieces = left[at];
       for (; !pieces.empty() && pieces[0].pattern < first + kWindow; pieces = pieces.subspan(1)) {
+        if (pieces[0].cell >= groups[at].by_cell.size()) continue;
         const double more = pieces[0].weight * groups[at].by_cell[pieces[0].cell];
         if (std::isnan(more)) continue;
         double& sum = worth[pieces[0].pattern - first];
@@ -69,6 +85,7 @@ void Clusters::absorb(const Summary& other, std::span<const std::int64_t> group_
     return std::tuple(piece.pattern, piece.cell, piece.weight);
   };
   sizes.add(more.sizes);
+  amounts = more.amounts;
   by_update.resize(std::max(by_update.size(), more.by_update.size()));
   for (std::size_t update = 0; update < more.by_update.size(); ++update) {
     const Patterned& from = more.by_update[update];
@@ -89,15 +106,18 @@ void Clusters::absorb(const Summary& other, std::span<const std::int64_t> group_
       if (added != pieces.begin() && (added - 1)->pattern >= first) {
         std::ranges::inplace_merge(pieces, added, {}, order);
       }
+      double& most = sizes.most_weight_in_a_group;
+      if (update == 0) most = std::max(most, heaviest_pattern(pieces, first));
     }
   }
 }
 
-void Clusters::pack_into(std::string& out) const { out += packed(by_update, sizes); }
+void Clusters::pack_into(std::string& out) const { out += packed(by_update, sizes, amounts); }
 
 void Clusters::unpack_from(std::string_view& bytes) {
   by_update = unpack<std::vector<Patterned>>(bytes);
   sizes = unpack<Sizes>(bytes);
+  amounts = unpack<std::vector<std::string>>(bytes);
 }
 
 }  // namespace stillfair

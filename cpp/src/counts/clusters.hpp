@@ -19,6 +19,10 @@ class Clusters : public Summary {
   static constexpr std::size_t cell_of(std::size_t before, std::size_t after, std::size_t truth) {
     return 9 * before + 3 * after + truth;
   }
+  // After those, each amount has two, whose weight is its weighted sum before and after.
+  static constexpr std::size_t sum_cell_of(std::size_t amount, bool is_after) {
+    return kCells + 2 * amount + (is_after ? 1 : 0);
+  }
 
   // The weight of one pattern's rows in one cell of a group.
   struct Piece {
@@ -41,11 +45,13 @@ class Clusters : public Summary {
     std::uint64_t clusters = 0;
     double most_rows = 0;
     double most_weight = 0;
+    double most_weight_in_a_group = 0;
 
     void add(const Sizes& more);
   };
 
-  // What a unit of weight is worth in each cell of a group. NaN in a cell that does not count.
+  // What a unit of weight is worth in each cell of a group. A cell does not count if it has NaN, or
+  // lies past the end.
   struct Priced {
     std::size_t group = 0;
     std::vector<double> by_cell;
@@ -54,6 +60,8 @@ class Clusters : public Summary {
   // With no updates there is one, in which the audited model stands for an update.
   std::vector<Patterned> by_update;
   Sizes sizes;
+  // By name.
+  std::vector<std::string> amounts;
 
   // Visits the worth of the clusters with a row that counts, and how many have it. No worth depends
   // on the order of the rows, but the order of the visits does.

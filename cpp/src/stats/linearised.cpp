@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "stats/confusion.hpp"
+#include "stats/means.hpp"
+
 namespace stillfair {
 namespace {
 
@@ -86,6 +89,7 @@ class Loaded {
 struct CellWorth {
   double constant = 0;
   std::vector<double> by_cell = std::vector(Clusters::kCells, kUndefined);
+  Span reach{0, 0};
 };
 
 CellWorth with_quotient(CellWorth sum, const Loaded& quotient, const Addends& addends,
@@ -112,15 +116,8 @@ CellWorth with_quotient(CellWorth sum, const Loaded& quotient, const Addends& ad
   return sum;
 }
 
-}  // namespace
-
-std::vector<Linearised> linearised(const Tally& tally, std::span<const Quotient> measure,
-                                   std::optional<std::size_t> update, const Loading& loading,
-                                   const Bound& bound) {
-  std::vector<Patterns> groups;
-  groups.reserve(loading.groups.size());
-  for (const std::size_t group : loading.groups) groups.push_back(tally.patterns(group, update));
-
+std::vector<CellWorth> quotient_cases(const Property& property, std::span<const Patterns> groups,
+                                      const Loading& loading, const Bound& bound) {
   // Each quotient takes the unknown values that suit it, which can only raise their sum.
   std::vector<CellWorth> sums(1);
   const auto add = [&](const Loaded& quotient) {
@@ -133,7 +130,7 @@ std::vector<Linearised> linearised(const Tally& tally, std::span<const Quotient>
     }
     sums = std::move(longer);
   };
-  for (const Quotient& quotient : measure) {
+  for (const Quotient& quotient : quotients_of(property)) {
     if (quotient.below[0] == quotient.below[1]) {
       add({quotient, loading.before, loading.after});
       continue;
@@ -141,20 +138,87 @@ std::vector<Linearised> linearised(const Tally& tally, std::span<const Quotient>
     if (loading.before != 0) add({quotient, loading.before, 0});
     if (loading.after != 0) add({quotient, 0, loading.after});
   }
+  for (CellWorth& sum : sums) {
+    for (const double worth : sum.by_cell) {
+      if (!std::isnan(worth)) sum.reach.cover({worth, worth});
+    }
+  }
+  return sums;
+}
+
+// The known amounts enter by their sums, and each unknown one at its furthest.
+CellWorth mean_worth(const Tally& tally, const Property& property,
+                     std::optional<std::size_t> update, std::span<const Patterns> groups,
+                     const Loading& loading, const Bound& bound) {
+  const std::array factors = update ? std::array{loading.before, loading.after}
+                                    : std::array{loading.before + loading.after, 0.0};
+  const Span range = tally.summaries.find<Amounts>()->range();
+  CellWorth own;
+  Addend total;
+  std::array<double, 2> known{};
+  each_cell_below(kUnknown + 1, [&](std::size_t before, std::size_t after, std::size_t truth) {
+    const bool lacks_truth = property.needs_truth() && truth == kUnknown;
+    const std::array open{lacks_truth || before == kUnknown, lacks_truth || after == kUnknown};
+    const Span rest = reach_of(property, range, open[0] ? factors[0] : 0, open[1] ? factors[1] : 0);
+    const double filled = bound.is_lenient() ? rest.low : rest.high;
+    own.by_cell[Clusters::cell_of(before, after, truth)] = filled;
+    for (const Patterns& group : groups) {
+      const double weight = group[before][after][truth].weight;
+      total = {total.above + weight * filled, total.below + weight};
+      for (const std::size_t model : {0, 1}) known[model] += open[model] ? 0 : weight;
+    }
+  });
+
+  const auto of_rows = property.estimator(tally, property, update);
+  const Texts& names = tally.summaries.find<Clusters>()->amounts;
+  const auto amount =
+      static_cast<std::size_t>(std::ranges::find(names, property.name) - names.begin());
+  own.by_cell.resize(Clusters::sum_cell_of(amount + 1, false), kUndefined);
+  for (const std::size_t model : {0, 1}) {
+    if (factors[model] == 0 || known[model] == 0) continue;
+    const Loading alone{loading.groups, model == 0 ? 1.0 : 0.0, model == 0 ? 0.0 : 1.0};
+    total.above += factors[model] * known[model] * of_rows->figure(alone).estimate;
+    own.by_cell[Clusters::sum_cell_of(amount, model == 1)] = factors[model] / total.below;
+  }
+  const Span reach = reach_of(property, range, factors[0], factors[1]);
+  own.constant =
+      bound.method() == Method::betting ? (reach.low + reach.high) / 2 : total.above / total.below;
+  const auto worth_of = [&](double value) { return (value - own.constant) / total.below; };
+  for (double& value : std::span(own.by_cell).first(Clusters::kCells)) value = worth_of(value);
+  own.reach.cover({worth_of(reach.low), worth_of(reach.high)});
+  return own;
+}
+
+}  // namespace
+
+void Linearised::add(const Linearised& other) {
+  constant += other.constant;
+  std::ranges::copy(other.groups, std::back_inserter(groups));
+  std::ranges::copy(other.most_below, std::back_inserter(most_below));
+  std::ranges::copy(other.most_above, std::back_inserter(most_above));
+}
+
+std::vector<Linearised> linearised(const Tally& tally, const Property& property,
+                                   std::optional<std::size_t> update, const Loading& loading,
+                                   const Bound& bound) {
+  std::vector<Patterns> groups;
+  groups.reserve(loading.groups.size());
+  for (const std::size_t group : loading.groups) groups.push_back(tally.patterns(group, update));
 
   std::vector<Linearised> cases;
-  for (CellWorth& sum : sums) {
-    Linearised& own = cases.emplace_back(Linearised{sum.constant});
-    for (const double worth : sum.by_cell) {
-      own.lowest = std::fmin(own.lowest, worth);
-      own.highest = std::fmax(own.highest, worth);
-    }
+  for (CellWorth& own :
+       property.amount != nullptr
+           ? std::vector{mean_worth(tally, property, update, groups, loading, bound)}
+           : quotient_cases(property, groups, loading, bound)) {
     // The clusters were gathered under some update, whose decisions must then not count.
     each_cell_below(update ? 0 : kUnknown + 1, [&](auto before, auto after, auto truth) {
-      sum.by_cell[Clusters::cell_of(before, after, truth)] =
-          sum.by_cell[Clusters::cell_of(before, before, truth)];
+      own.by_cell[Clusters::cell_of(before, after, truth)] =
+          own.by_cell[Clusters::cell_of(before, before, truth)];
     });
-    for (const std::size_t group : loading.groups) own.groups.push_back({group, sum.by_cell});
+    Linearised& all = cases.emplace_back(Linearised{own.constant});
+    for (const std::size_t group : loading.groups) {
+      all.add({0, {{group, own.by_cell}}, {-own.reach.low}, {own.reach.high}});
+    }
   }
   return cases;
 }

@@ -3,7 +3,7 @@
 #include "counts/clusters.hpp"
 #include "counts/tally.hpp"
 #include "stats/bounds/bound.hpp"
-#include "stats/confusion.hpp"
+#include "stats/property.hpp"
 
 namespace stillfair {
 
@@ -11,15 +11,17 @@ namespace stillfair {
 struct Linearised {
   double constant = 0;
   std::vector<Clusters::Priced> groups;
-  // What a row of weight 1 could be worth.
-  double lowest = 0;
-  double highest = 0;
+  // For each of those, how far below 0 and how far above it a row of weight 1 could be worth.
+  std::vector<double> most_below;
+  std::vector<double> most_above;
+
+  void add(const Linearised& other);
 };
 
 // One for each way that unknown values could matter to an upper bound. For `melded` the constant is
 // the estimate, so the rows' worth adds up to 0. For `betting` it is the middle of the range, so no
 // worth depends on an estimate.
-std::vector<Linearised> linearised(const Tally& tally, std::span<const Quotient> measure,
+std::vector<Linearised> linearised(const Tally& tally, const Property& property,
                                    std::optional<std::size_t> update, const Loading& loading,
                                    const Bound& bound);
 

@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "stats/bounds/condense.hpp"
 #include "stats/linearised.hpp"
+#include "stats/means.hpp"
 
 namespace stillfair {
 namespace {
@@ -57,6 +58,24 @@ class OctaveBins {
   std::uint64_t count_ = 0;
 };
 
+double heaviest_allowed(const Bound& bound) {
+  return bound.max_cluster() * (bound.max_weight() > 0 ? bound.max_weight() : 1);
+}
+
+// A whole cluster is worth from `lowest` to `highest`.
+double upper_of_sum(double lowest, double highest, const Bound& bound, double error,
+                    const std::function<void(const WorthVisit&)>& each_worth) {
+  check_interrupt();
+  if (lowest == highest) return 0;
+  // Rounding must not put a value just beside an end of the range.
+  const double edge = 1e-12 * (highest - lowest);
+  OctaveBins bins;
+  each_worth([&](double worth, std::uint32_t clusters) {
+    bins.add(worth > highest - edge ? highest : worth < lowest + edge ? lowest : worth, clusters);
+  });
+  return bound.unweighted().upper(bins.term(lowest, highest), error);
+}
+
 class OverClusters : public Estimator {
  public:
   OverClusters(const Tally& tally, const Property& property, std::optional<std::size_t> update)
@@ -77,18 +96,11 @@ class OverClusters : public Estimator {
 
   // Which case is truly the highest is fixed, so the largest bound needs no correction.
   double upper(std::span<const Loading> loadings, const Bound& bound, double error) const override {
-    const std::vector<Quotient> measure = quotients_of(property_);
     std::vector<Linearised> sums(1);
     for (const Loading& loading : loadings) {
       std::vector<Linearised> longer;
-      for (const Linearised& own : linearised(tally_, measure, update_, loading, bound)) {
-        for (const Linearised& sum : sums) {
-          Linearised& both = longer.emplace_back(sum);
-          both.constant += own.constant;
-          both.groups.insert(both.groups.end(), own.groups.begin(), own.groups.end());
-          both.lowest = std::min(both.lowest, own.lowest);
-          both.highest = std::max(both.highest, own.highest);
-        }
+      for (const Linearised& own : linearised(tally_, property_, update_, loading, bound)) {
+        for (const Linearised& sum : sums) longer.emplace_back(sum).add(own);
       }
       sums = std::move(longer);
     }
@@ -100,11 +112,29 @@ class OverClusters : public Estimator {
   }
 
  private:
+  // The largest cluster, with its rows where they count most. With no limit stated, it has no more
+  // in one group than any here has.
+  double most_of_a_cluster(std::vector<double> by_group, const Bound& bound) const {
+    const Clusters::Sizes& seen = tally_.summaries.find<Clusters>()->sizes;
+    std::ranges::sort(by_group, std::greater());
+    if (bound.max_cluster() > 0) return heaviest_allowed(bound) * by_group.at(0);
+    double most = 0;
+    double left = seen.most_weight;
+    for (const double worth : by_group) {
+      const double weight = std::min(left, seen.most_weight_in_a_group);
+      most += weight * worth;
+      left -= weight;
+    }
+    return most;
+  }
+
   double bounded(const Linearised& sum, const Bound& bound, double error) const {
     return sum.constant +
-           upper_of_worths(sum.lowest, sum.highest, bound, error, [&](const auto& visit) {
-             tally_.summaries.find<Clusters>()->each_worth(update_, sum.groups, visit);
-           });
+           upper_of_sum(-most_of_a_cluster(sum.most_below, bound),
+                        most_of_a_cluster(sum.most_above, bound), bound, error,
+                        [&](const WorthVisit& visit) {
+                          tally_.summaries.find<Clusters>()->each_worth(update_, sum.groups, visit);
+                        });
   }
 
   const Tally& tally_;
@@ -118,28 +148,24 @@ class OverClusters : public Estimator {
 // The pseudo-unit is the largest cluster, with all its rows where they add most.
 double upper_of_worths(double lowest, double highest, const Bound& bound, double error,
                        const std::function<void(const WorthVisit&)>& each_worth) {
-  check_interrupt();
-  const double heaviest = bound.max_cluster() * (bound.max_weight() > 0 ? bound.max_weight() : 1);
-  lowest *= heaviest;
-  highest *= heaviest;
-  if (lowest == highest) return 0;
-  // Rounding must not put a value just beside an end of the range.
-  const double edge = 1e-12 * (highest - lowest);
-  OctaveBins bins;
-  each_worth([&](double worth, std::uint32_t clusters) {
-    bins.add(worth > highest - edge ? highest : worth < lowest + edge ? lowest : worth, clusters);
-  });
-  return bound.unweighted().upper(bins.term(lowest, highest), error);
+  const double heaviest = heaviest_allowed(bound);
+  require(heaviest > 0, "A bound over clusters needs `max_cluster`.");
+  return upper_of_sum(heaviest * lowest, heaviest * highest, bound, error, each_worth);
 }
 
 bool is_clustered(const Tally& tally) { return tally.summaries.find<Clusters>() != nullptr; }
+
+std::optional<double> largest_cluster(const Tally& tally) {
+  if (!is_clustered(tally)) return {};
+  return tally.summaries.find<Clusters>()->sizes.most_rows;
+}
 
 void require_max_cluster(const Tally& tally, bool is_stated) {
   if (is_stated || !is_clustered(tally)) return;
   refuse(
       "A check with `cluster` needs `max_cluster`, the most rows that a cluster can have, since "
       "a rare large one may not be in the sample. The largest here has ",
-      tally.summaries.find<Clusters>()->sizes.most_rows, ".");
+      largest_cluster(tally).value_or(0), ".");
 }
 
 std::shared_ptr<const Estimator> over_clusters(const Tally& tally, const Property& property,
@@ -150,7 +176,7 @@ std::shared_ptr<const Estimator> over_clusters(const Tally& tally, const Propert
 double effective_share(const Tally& tally, const Property& property,
                        std::vector<std::size_t> groups) {
   const Loading loading{std::move(groups), 1, 0};
-  Linearised own = linearised(tally, quotients_of(property), {}, loading, Bound()).at(0);
+  Linearised own = linearised(tally, property, {}, loading, Bound()).at(0);
   const auto share = [&] {
     double apart = 0;
     for (const auto& [group, by_cell] : own.groups) {
@@ -174,8 +200,16 @@ double effective_rows(const Tally& tally) {
   const Transitions moves = pooled_transitions(tally, selection);
   const Rate rate = moves.before();
   const Cell all = rate.negative + rate.positive + rate.open;
-  return effective_share(tally, selection, moves.groups) * all.weight / all.squared_weight *
-         all.weight;
+  const double unclustered = all.weight / all.squared_weight * all.weight;
+  const Clusters& clusters = *tally.summaries.find<Clusters>();
+  if (!clusters.amounts.empty()) {
+    const Property mean = properties_named(clusters.amounts[0]).front();
+    const Linearised own = linearised(tally, mean, {}, {moves.groups, 1, 0}, Bound()).at(0);
+    const double rows =
+        std::pow(standard_deviation(tally, mean), 2) / clusters.squared_worth({}, own.groups);
+    if (rows > 0) return std::min(rows, unclustered);
+  }
+  return effective_share(tally, selection, moves.groups) * unclustered;
 }
 
 Transitions thinned(Transitions rows, double share) {

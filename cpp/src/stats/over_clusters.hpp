@@ -7,6 +7,9 @@ namespace stillfair {
 // Whether the tally's units are clusters.
 bool is_clustered(const Tally& tally);
 
+// The rows of the largest, if it has any.
+std::optional<double> largest_cluster(const Tally& tally);
+
 // Refuses a verdict on clusters whose largest possible size is not stated.
 void require_max_cluster(const Tally& tally, bool is_stated);
 
@@ -25,7 +28,8 @@ double upper_of_worths(double lowest, double highest, const Bound& bound, double
 // precisely. At most 1. Where the measure never varies, a cluster's rows count as copies of one.
 double effective_share(const Tally& tally, const Property& property,
                        std::vector<std::size_t> groups);
-// How many independent rows of equal weight would give its overall selection rate as precisely.
+// How many independent rows of equal weight would give its overall selection rate as precisely, or
+// its first mean if it has any.
 double effective_rows(const Tally& tally);
 
 // With each row counting as this share of one. At 1 / N, a betting bound holds for any clusters of

@@ -5,8 +5,8 @@
 #include <tuple>
 
 #include "base/error.hpp"
-#include "counts/clusters.hpp"
 #include "stats/estimators.hpp"
+#include "stats/over_clusters.hpp"
 
 namespace stillfair {
 
@@ -42,12 +42,10 @@ Bound Policy::bound_for(const Tally& tally) const {
   require(max_weight.value_or(seen) >= seen, "`max_weight` is ", max_weight.value_or(0),
           ", but a row has weight ", seen, ". Give the largest weight that the design allows.");
   const Bound bound(method, tally.weighted() ? max_weight.value_or(seen) : 0, missing_truth);
-  if (const auto* clusters = tally.summaries.find<Clusters>()) {
-    // With no limit stated, the heaviest cluster seen, in rows of the largest weight.
-    const Clusters::Sizes& sizes = clusters->sizes;
-    const bool by_weight = tally.weighted() && !max_weight;
-    return bound.with_max_cluster(
-        max_cluster.value_or(by_weight ? sizes.most_weight / seen : sizes.most_rows));
+  // With neither limit stated, any measure but AUC goes by the shapes of the clusters that it sees.
+  const bool has_auc = std::ranges::count(properties, Reads::scores, &Property::reads) > 0;
+  if (is_clustered(tally) && (max_cluster || max_weight || has_auc)) {
+    return bound.with_max_cluster(max_cluster.value_or(largest_cluster(tally).value_or(0)));
   }
   return tally.shared_people() ? bound.for_dependent_terms() : bound;
 }

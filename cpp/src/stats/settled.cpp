@@ -146,8 +146,6 @@ void require_fit_for_clusters(const Spec& spec, const Policy& policy) {
   for (const Property& metric : policy.properties) {
     require(!metric.by_sample && !(metric.by_worst_case && !spec.radius), "`metric` ", metric.name,
             " ties one person's rows together by `id`, and takes no `cluster`.");
-    require(metric.reads != Reads::amounts, "`metric` ", metric.name,
-            " has no bound over clusters. Keep one row for each, or measure the decisions.");
     require(metric.is_rate() || !spec.top, "`metric` ", metric.name,
             " has no bound over clusters at cut-offs that `top` finds. Give `threshold`.");
   }

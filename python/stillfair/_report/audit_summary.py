@@ -88,7 +88,8 @@ def _headline(audit: Audit, level: str) -> str:
         if large:
             return f"{large}with the smaller groups, the {what} is {known}, on {rows}"
         names = wording.joined(group.name for group in few)
-        return f"the {what} is {known}, with too few rows in {names} to say more, on {rows}"
+        units = "clusters" if audit.clusters else "rows"
+        return f"the {what} is {known}, with too few {units} in {names} to say more, on {rows}"
     return f"the {what} is {value}, on {rows}"
 
 

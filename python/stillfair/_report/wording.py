@@ -177,14 +177,14 @@ def clusters(coverage: Coverage, policy: Policy) -> list[str]:
     if coverage.clusters is None:
         return []
     limit = (
-        f"No cluster is taken to be larger than the largest here, of {coverage.largest_cluster:,}."
+        f"The largest has {coverage.largest_cluster:,}, and the bounds allow for none larger."
         if policy.max_cluster is None
         else f"The largest has {coverage.largest_cluster:,}, and the bounds allow for "
         f"{policy.max_cluster:,}."
     )
     return [
         f"The bounds count {coverage.clusters:,} clusters by {policy.cluster}, whose "
-        f"{coverage.rows:,} rows give the audited model's overall rate as precisely as about "
+        f"{coverage.rows:,} rows give the audited model's overall figure as precisely as about "
         f"{coverage.effective_rows:,} independent rows. {limit}"
     ]
 

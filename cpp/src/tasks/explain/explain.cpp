@@ -6,6 +6,7 @@
 #include "models/features_read.hpp"
 #include "records/booking.hpp"
 #include "records/outputs.hpp"
+#include "stats/over_clusters.hpp"
 #include "tasks/abilities.hpp"
 #include "tasks/explain/study.hpp"
 #include "tasks/results/parts.hpp"
@@ -86,7 +87,9 @@ std::vector<Binned> binned_on(const Sample& sample) {
 
 void carry_out(Study& study, std::size_t tests, unsigned threads) {
   const HeldRows& held = *study.sample.whole;
-  const Policy policy = policy_of(held.spec);
+  Policy policy = policy_of(held.spec);
+  // A segment's own rows may miss the largest.
+  if (!policy.max_cluster) policy.max_cluster = largest_cluster(held.counts.tally);
   const Bound bound = policy.bound_for(held.counts.tally);
   const double delta = policy.delta / static_cast<double>(tests);
 
