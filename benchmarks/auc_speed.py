@@ -6,10 +6,9 @@ Usage: auc_speed.py [memory]. Both take one thread, and the times are CPU time.
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
-from measure import print_ratio, run_process
+from measure import best_seconds, print_ratio, run_process
 
 ROWS = 5_000_000
 WRITE = """
@@ -17,15 +16,6 @@ import sys, duckdb
 duckdb.execute(f'''COPY (SELECT i % 2 AS g, hash(i) % 3 = 0 AS y, random() + y::INT / 2 AS score
                          FROM range({sys.argv[1]}) AS numbers(i)) TO '{sys.argv[2]}' ''')
 """
-
-
-def cpu_seconds(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def speed(groups: int) -> None:
@@ -51,7 +41,7 @@ def speed(groups: int) -> None:
     def peer() -> None:
         theirs[:] = [roc_auc_score(own.y, own.score) for _, own in rows.groupby("group")]
 
-    seconds = cpu_seconds(audit, 5), cpu_seconds(peer, 2)
+    seconds = best_seconds(audit, 5, time.process_time), best_seconds(peer, 2, time.process_time)
     apart = np.abs(np.array(ours) - theirs).max()
     work = f"AUC of {groups} groups, within {apart:.1g}"
     print_ratio(work, seconds[0], "scikit-learn", seconds[1], 10)

@@ -259,3 +259,16 @@ def test_missing_truth_and_weights_go_with_clusters():
         groups_of(rows, weight="amount", **options)[0] for options in ({}, {"cluster": "person"})
     )
     assert (clustered.low, clustered.high) == pytest.approx((alone.low, alone.high), abs=0.004)
+
+
+def test_a_plan_is_for_rare_jumps_across_the_whole_order():
+    plan = stillfair.plan(metric="auc", disagreement=0.05)
+    assert "rarer outcome" in repr(plan)
+    random, passes = np.random.default_rng(0), 0
+    lines = pd.DataFrame({"truth": [1, 1, 1, 0], "old": [-1, 1, 1, 0], "new": [1, -1, 1, 0]})
+    lines = pd.concat([lines.assign(group=0), lines.assign(group=1)])
+    for _ in range(100):
+        counts = [[*random.multinomial(n, [0.025, 0.025, 0.95]), 9 * n] for n in plan.group_rows]
+        result = stillfair.check(lines.assign(n=np.ravel(counts)), **AUC, update="new", count="n")
+        passes += result.verdict == "pass"
+    assert 68 <= passes <= 90

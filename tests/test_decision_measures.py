@@ -60,6 +60,9 @@ def test_the_libraries_names_work():
     }
     result = stillfair.audit(drawn(100), **COLUMNS, metric=list(names))
     assert list(result.metrics) == list(names.values())
+    names = ["mean_absolute_error", "brier_score_loss", "mean_prediction", "roc_auc_score"]
+    result = stillfair.audit(drawn(100), **COLUMNS, metric=names)
+    assert list(result.metrics) == ["absolute_error", "squared_error", "mean", "auc"]
 
 
 @pytest.mark.parametrize(

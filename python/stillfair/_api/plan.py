@@ -17,6 +17,7 @@ def plan(call: Call) -> PlanResult:
     together, and `shares` the groups' relative sizes. The paper's bounds stand beside the answer.
     With `max_cluster`, it plans for clusters of that many rows that all change together.
     For a mean, `disagreement` is the standard deviation of a row's change, within `range`.
+    For AUC, it is the share of pairs that change order, and the rows are those of the rarer truth.
     `classes` lists all the labels of a model with more than two.
     """
     dimension = call.vc_dimension

@@ -23,6 +23,15 @@ def summarize_plan(plan: Plan) -> Summary:
     lines += [[_PAPER_LINES[key], f"{rows:,}"] for key, rows in plan.paper.items()]
     assumed = f"{percent(plan.disagreement)} of decisions differ"
     caveat = "For a metric such as the true positive rate, count only the rows under it."
+    rows = "rows"
+    if policy.metrics[0] in ("auc", "balanced_accuracy"):
+        rows = "rows that have their group's rarer outcome"
+        caveat = "That is the hardest case. Check a first sample to learn how many fewer will do."
+    if policy.metrics[0] == "auc":
+        assumed = (
+            f"the models order {percent(plan.disagreement)} of the pairs of a positive and a "
+            "negative row differently"
+        )
     if plan.range:
         assumed = (
             f"the numbers lie from {plan.range[0]:g} to {plan.range[1]:g} and a row's change has a "
@@ -31,8 +40,8 @@ def summarize_plan(plan: Plan) -> Summary:
         caveat = "It allows for rare, large changes. Small and even ones need fewer rows."
     return Summary(
         "PLAN",
-        f"With about {plan.rows:,} rows, an update that leaves the gaps unchanged passes 80% "
-        "of the time.",
+        f"With about {plan.rows:,} {rows}, an update that leaves the gaps unchanged passes "
+        "80% of the time.",
         [
             Grid(["", "rows"], lines),
             f"This assumes that {assumed}, for "

@@ -13,7 +13,7 @@ WIDE = 0.3
 
 
 def metric_name(metric: str) -> str:
-    return "AUC" if metric == "auc" else metric.replace("_", " ")
+    return metric.upper() if metric in ("auc", "f1") else metric.replace("_", " ")
 
 
 def percent(share: float | None) -> str:

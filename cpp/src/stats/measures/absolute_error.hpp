@@ -9,6 +9,7 @@ inline Property absolute_error() {
   Property measure = mean_of(
       "absolute_error", [](double output, double truth) { return std::abs(truth - output); }, true);
   measure.rate_title = "mean absolute error";
+  measure.aliases = {"mean_absolute_error"};
   return measure;
 }
 

@@ -10,6 +10,7 @@ inline Property squared_error() {
       "squared_error",
       [](double output, double truth) { return (truth - output) * (truth - output); }, true);
   measure.rate_title = "mean squared error";
+  measure.aliases = {"mean_squared_error", "brier_score_loss"};
   return measure;
 }
 

@@ -56,19 +56,22 @@ Result planned(Spec spec, const PlanOptions& options, std::optional<double> vc_d
   const Progress progress("Simulating checks");
   const Property& metric = policy.properties[0];
   const bool is_mean = metric.amount != nullptr && !metric.of_ranks;
-  require(is_mean ? policy.properties.size() == 1
-                  : std::ranges::all_of(policy.properties,
-                                        [](auto& each) {
-                                          return each.is_rate() && each.is_paired() &&
-                                                 each.between_groups && !each.by_sample;
-                                        }),
-          "plan is for the gap in one mean, or in rates whose rows are the same under both models. "
-          "For `metric` ",
+  // Their change varies no more than a rate's would over the rows of the rarer truth.
+  const bool by_rarer_truth = metric.name == "auc" || metric.name == "balanced_accuracy";
+  const bool of_rates = !is_mean && !by_rarer_truth;
+  require(!of_rates ? policy.properties.size() == 1
+                    : std::ranges::all_of(policy.properties,
+                                          [](auto& each) {
+                                            return each.is_rate() && each.is_paired() &&
+                                                   each.between_groups && !each.by_sample;
+                                          }),
+          "plan is for the gap in one mean, AUC or balanced accuracy, or in rates whose rows are "
+          "the same under both models. For `metric` ",
           joined_with_and(spec.metrics),
           ", check a few rows: an undecided check says how many it needs.");
   reading_of(spec);
   require_tolerance(spec);
-  require(!is_mean || !vc_dimension,
+  require(of_rates || !vc_dimension,
           "`vc_dimension` is for the paper's bounds, which are about rates.");
   const std::vector<double> range = spec.range.value_or(std::vector{0.0, 1.0});
   const std::size_t classes = spec.classes ? label_keys(*spec.classes).size() : 2;
@@ -88,16 +91,16 @@ Result planned(Spec spec, const PlanOptions& options, std::optional<double> vc_d
 
   Result result = result_of_kind("plan");
   add_members(result.json,
-              Json::Object{
-                  {"rows", whole(found.rows * size)},
-                  {"group_rows", group_rows},
-                  {"disagreement", options.disagreement},
-                  {"updates", options.updates},
-                  {"epsilon", spec.epsilon},
-                  {"delta", spec.delta},
-                  {"rule", spec.rule},
-                  {"bound", spec.bound},
-                  {"paper", is_mean ? Json::Object() : paper_json(policy, options, vc_dimension)}});
+              Json::Object{{"rows", whole(found.rows * size)},
+                           {"group_rows", group_rows},
+                           {"disagreement", options.disagreement},
+                           {"updates", options.updates},
+                           {"epsilon", spec.epsilon},
+                           {"delta", spec.delta},
+                           {"rule", spec.rule},
+                           {"bound", spec.bound},
+                           {"paper", of_rates ? paper_json(policy, options, vc_dimension)
+                                              : Json::Object()}});
   if (spec.max_cluster) {
     add_members(result.json,
                 Json::Object{{"clusters", whole(found.rows)}, {"max_cluster", *spec.max_cluster}});
