@@ -133,7 +133,12 @@ void ScoreCounts::absorb(const Summary& other, std::span<const std::int64_t> gro
   require_room();
 }
 
-void ScoreCounts::pack_into(std::string& out) const { out += packed(models_, lines_); }
+void ScoreCounts::pack_into(std::string& out) const {
+  out += packed(models_, lines_.size());
+  for (const ByTruth& line : lines_) {
+    for (const KeyCounts& own : line) pack(own, out);
+  }
+}
 
 void ScoreCounts::unpack_from(std::string_view& bytes) {
   models_ = unpack<std::size_t>(bytes);

@@ -182,6 +182,8 @@ def clusters(coverage: Coverage, policy: Policy) -> list[str]:
         else f"The largest has {coverage.largest_cluster:,}, and the bounds allow for "
         f"{policy.max_cluster:,}."
     )
+    if policy.metrics == ("auc",):
+        return [f"The bounds count {coverage.clusters:,} clusters by {policy.cluster}. {limit}"]
     return [
         f"The bounds count {coverage.clusters:,} clusters by {policy.cluster}, whose "
         f"{coverage.rows:,} rows give the audited model's overall figure as precisely as about "
