@@ -1,9 +1,11 @@
 """Queries saved against uniform sampling, coverage, and the work between queries, on ACS rows."""
 
 import argparse
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +16,10 @@ from paper_data import acs
 
 POOL = 100_000
 FITTED_ON = slice(POOL, POOL + 50_000)
+# The design was tuned on the first 150,000 rows. Without --tuning, none of those plays any part.
 STUDY = acs()
+if "--tuning" not in sys.argv:
+    STUDY = replace(STUDY, rows=STUDY.rows[FITTED_ON.stop :].reset_index(drop=True))
 ROWS = STUDY.rows.assign(SEX=STUDY.rows["group"])
 FEATURES = [*STUDY.features, "SEX"]
 
@@ -132,6 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--scope", choices=["pool", "population"], default="pool")
     parser.add_argument("--time", action="store_true", help="time a pool of a million instead")
+    parser.add_argument("--tuning", action="store_true", help="use the rows that it was tuned on")
     asked = parser.parse_args()
     for case in asked.cases:
         if asked.time:

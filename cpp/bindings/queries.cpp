@@ -1,5 +1,6 @@
 #include "bindings.hpp"
 #include "tasks/queries/asking.hpp"
+#include "tasks/queries/census.hpp"
 
 namespace stillfair::python {
 namespace {
@@ -36,17 +37,40 @@ class PythonQueryHost final : public QueryHost {
 
 void bind_queries(nb::module_& module) {
   bind_fields<QueryOptions>(module, "QueryOptions");
+  nb::class_<Journaled>(module, "Journaled")
+      .def("notes", &Journaled::notes)
+      .def("kept", &Journaled::kept)
+      .def("close", &Journaled::close);
   nb::class_<Asking>(module, "Asking")
       .def("__init__",
-           [](Asking* self, const Request& request, const QueryOptions& options, nb::handle box) {
+           [](Asking* self, const Request& request, bool is_check, const QueryOptions& options,
+              nb::handle box) {
              const auto host = std::make_shared<PythonQueryHost>(box);
              const InterruptibleCall call;
-             new (self) Asking(request, options, host);
+             new (self) Asking(request, is_check, options, host);
            })
       .def("audit", &Asking::audit, Interruptible())
+      .def("check", &Asking::check, Interruptible())
       .def("prospect", &Asking::prospect, Interruptible())
-      .def("kept", &Asking::kept)
-      .def("close", &Asking::close);
+      .def_prop_ro("journal", &Asking::journal);
+  nb::class_<Census>(module, "Census")
+      .def("__init__",
+           [](Census* self, const Request& request, const QueryOptions& options, nb::handle box) {
+             const auto host = std::make_shared<PythonQueryHost>(box);
+             const InterruptibleCall call;
+             new (self) Census(request, options, host);
+           })
+      .def_prop_ro("features", &Census::features)
+      .def("watch", &Census::watch, nb::keep_alive<2, 1>())
+      .def("answers",
+           [](Census& census, const std::shared_ptr<const Batch>& batch) {
+             return census.answers(*batch);
+           })
+      .def_prop_ro("journal", &Census::journal);
+  module.def("recorded_terms", [](const Path& path) {
+    const Record record = read_document<Record>(path, "record").document;
+    return nb::make_tuple(record.policy, is_by_queries(record));
+  });
 }
 
 }  // namespace stillfair::python

@@ -48,6 +48,10 @@ def path_of(option: str, place: Any) -> Path:
     return Path(os.path.expanduser(place))
 
 
+def is_address(value: Any) -> bool:
+    return isinstance(value, str) and value.lower().startswith(("http://", "https://"))
+
+
 def repeated(value: Any) -> list[Any]:
     """A repeatable option's values."""
     if value is None:

@@ -32,7 +32,7 @@ _family = _section("family")
 _policy = _section("policy")
 _rows = _section("rows")
 _unknown = _section("unknown values")
-_queries = _section("few queries")
+_queries = _section("endpoints and few queries")
 _monitoring = _section("monitoring")
 _planning = _section("planning")
 _reading = _section("reading files")
@@ -55,7 +55,7 @@ class Options:
     )
 
     group: Any = _compared("COL", "the groups; repeat for intersections", repeats=True)
-    decision: Any = _compared("X", "the audited model's decisions: a column or a model file")
+    decision: Any = _compared("X", "the audited model's decisions: a column, model file or URL")
     update: Any = _compared("X", "a new model, in the same forms; repeatable", repeats=True)
     truth: Any = _compared("COL", "true outcomes, for the metrics that use them")
     positive: Any = _compared("V", "a decision that counts as positive; repeatable", repeats=True)
@@ -148,10 +148,12 @@ class Options:
     )
 
     queries: int | None = _queries(
-        "N", "ask --decision, such as an MLflow URL, about at most N rows"
+        "N", "ask the update, or else the decision, about at most N rows"
     )
     scope: str | None = _queries("S", "describe the population (default) or this pool")
-    journal: Place | None = _queries("F", "keep the answers here, and reuse those it holds")
+    journal: Place | Sequence[Place] | None = _queries(
+        "F", "keep the answers here, and reuse those it holds", repeats=True
+    )
     batch_size: int | None = _queries("N", "rows in each request (default 250)")
     timeout: float | None = _queries("S", "seconds to wait for a reply (default 60)")
     retries: int | None = _queries("N", "further tries after a passing failure (default 4)")

@@ -71,6 +71,9 @@ def option_words(name: str, value: Any, *, has_table: bool) -> Iterator[str]:
 
 def _texts(name: str, value: Any, *, has_table: bool) -> list[str]:
     def text(item: Any) -> str:
+        # A query string may hold a key.
+        if name in ("decision", "update") and arguments.is_address(item):
+            return str(item).partition("?")[0].partition("#")[0]
         if isinstance(item, str | os.PathLike | int | float) or not (
             is_array(item)
             or name in ("decision", "update", "shifted", "family", "parameters", "policy")

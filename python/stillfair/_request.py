@@ -84,15 +84,12 @@ def files_of(data: Any) -> Iterable[Path]:
     return [Path("/dev/stdin")] if place == "-" else files_at(place)
 
 
-def is_address(value: Any) -> bool:
-    return isinstance(value, str) and value.lower().startswith(("http://", "https://"))
-
-
 def source_of(value: Any, fallback: str, positive: Any, name: str | None = None) -> Source:
     """A column, an array, a model or a model's file."""
-    if is_address(value):
+    if arguments.is_address(value):
         raise InputError(
-            "An endpoint can only be the --decision of audit or prospect, with --queries."
+            "This command takes no endpoint here. Save its decisions with stillfair.decide, and "
+            "give them as a column."
         )
     source = Source()
     if isinstance(value, str):

@@ -110,9 +110,10 @@ def test_a_failure_after_the_last_query_costs_no_answer(monkeypatch, command, fa
 
     options = {"group": "sex", "features": "x,age", "queries": 100}
     options |= {"family": "linear", "models": 2} if command == "prospect" else {}
+    writer = "audit.kept" if command == "audit" else "prospect.write_outputs"
     with serving() as server:
         with monkeypatch.context() as patch:
-            patch.setattr(f"stillfair._queries.{command}.write_outputs", fail)
+            patch.setattr(f"stillfair._queries.{writer}", fail)
             with pytest.raises(type(failure)):
                 getattr(stillfair, command)("pool.csv", decision=server.url, **options)
         result = getattr(stillfair, command)("pool.csv", decision=server.url, **options)
@@ -271,7 +272,7 @@ def test_a_journal_is_refused_for_other_rows_and_another_file_is_left_alone(pool
 
 
 @pytest.mark.filterwarnings("ignore:Hint. Inferred schema")
-def test_a_real_mlflow_server_gives_the_models_own_audit(pool, monkeypatch):
+def test_a_real_mlflow_server_gives_the_models_own_results(pool, monkeypatch):
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     monkeypatch.setenv("DO_NOT_TRACK", "true")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", Path("runs").absolute().as_uri())
@@ -291,6 +292,7 @@ def test_a_real_mlflow_server_gives_the_models_own_audit(pool, monkeypatch):
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     command = f"mlflow models serve -m model --env-manager local --host 127.0.0.1 --port {port}"
+    old = {"decision": "x", "threshold": 0.5}
     server = subprocess.Popen(command.split(), start_new_session=True)
     try:
         for _ in range(600):
@@ -302,9 +304,17 @@ def test_a_real_mlflow_server_gives_the_models_own_audit(pool, monkeypatch):
                 time.sleep(0.2)
         options = {"group": "sex", "queries": 300}
         served = stillfair.audit("pool.csv", decision=url, features="x,age", **options)
+        checked = stillfair.check(pool, update={"new": url}, features="x,age", **old, **options)
+        every_row = stillfair.check(pool, group="sex", update={"new": url}, features="x,age", **old)
+        decided = stillfair.decide(url, pool, features="x,age", batch_size=2000)
         with pytest.raises(InputError, match=r"status 400.*age"):
             stillfair.audit("pool.csv", decision=url, features="x", **options)
     finally:
         os.killpg(server.pid, 9)
         server.wait()
     assert served.metrics == stillfair.audit("pool.csv", decision=model, **options).metrics
+    made = {"new": model.predict(features) * 1.0}
+    assert np.array_equal(decided[0], made["new"])
+    assert every_row.updates == stillfair.check(pool, group="sex", update=made, **old).updates
+    rehearsed = stillfair.check(pool, update=made, features="x,age", **old, **options)
+    assert checked.updates == rehearsed.updates

@@ -90,7 +90,7 @@ def test_the_population_interval_covers_a_black_box_that_answers_at_random():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"save": "audit.json"}, "--save does not go"),
+        ({"save": "audit.json", "checks": 5}, "--checks does not go"),
         ({"weight": "x"}, "--weight does not go"),
         ({"queries": 1}, "at least 2"),
         ({"queries": 10**8}, "10,000,000"),
@@ -213,3 +213,23 @@ def test_a_rehearsal_reads_a_polars_text_column_and_says_if_it_is_a_feature():
     data = people().assign(made=lambda rows: np.where(lender(rows), "yes", "no"))
     assert ask(pl.from_pandas(data), decision="made").metrics == ask(data).metrics
     assert "can copy" in ask(data, decision="made", features="x,made").notes[0]
+
+
+def test_a_black_box_that_refuses_everyone_has_no_ratio():
+    found = ask(people(), decision=lambda rows: [0] * len(rows)).metrics["selection_rate"]
+    assert (found.gap.estimate, found.ratio.estimate) == (0, None)
+    assert all(group.estimate == 0 < group.high for group in found.groups)
+
+
+def test_the_pool_shows_which_of_many_categories_are_alike():
+    """The model reads only the job, of which the answers meet under half."""
+    draw = np.random.default_rng(0)
+    standing, job = draw.normal(size=600), draw.integers(0, 600, 12_000)
+    data = pd.DataFrame(
+        {"job": [f"j{each}" for each in job], "sex": draw.choice(["F", "M"], len(job))}
+    )
+    data = data.assign(school=standing[job] + draw.normal(0, 1.5, len(job)), made=standing[job] > 0)
+    gap = ask(data, decision="made", features="job,school", queries=800, scope="pool")
+    counted = stillfair.audit(data[:800], group="sex", decision="made")
+    ours, uniform = (each.metrics["selection_rate"].groups[0] for each in (gap, counted))
+    assert ours.high - ours.low < 0.85 * (uniform.high - uniform.low)

@@ -9,6 +9,7 @@
 #include "counts/probabilities.hpp"
 #include "counts/score_counts.hpp"
 #include "counts/score_slots.hpp"
+#include "counts/survey_counts.hpp"
 
 namespace stillfair {
 namespace {
@@ -29,7 +30,7 @@ std::shared_ptr<Summary> made_among(std::string_view kind, [[maybe_unused]] cons
 
 std::shared_ptr<Summary> made(std::string_view kind, const Summary* like) {
   return made_among<Amounts, ClassCounts, Clusters, ClusterScores, GroupSample, ProbabilitySums,
-                    ScoreCounts, ScoreSlots>(kind, like);
+                    ScoreCounts, ScoreSlots, SurveyCounts>(kind, like);
 }
 
 }  // namespace

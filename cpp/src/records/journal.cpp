@@ -88,7 +88,7 @@ Journal::~Journal() {
 void Journal::resume(const Path& path, const std::string& model, const std::string& sha256) {
   const std::string name = printable(path.string());
   // For writing too, so that a journal that cannot grow is refused before any query.
-  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  std::fstream file(path, std::ios::binary | (path_ ? std::ios::in | std::ios::out : std::ios::in));
   if (!file) refuse_access(path, "opened");
   std::string line(kLongestHeader, '\0');
   file.getline(line.data(), kLongestHeader);
@@ -110,7 +110,7 @@ void Journal::resume(const Path& path, const std::string& model, const std::stri
     whole_lines += std::ssize(line) + 1;
   }
   // A kill can cut only the last line short.
-  const bool is_cut = !file.fail();
+  const bool is_cut = path_ && !file.fail();
   if (file.bad() || (is_cut && ::truncate(path.c_str(), whole_lines) != 0)) {
     refuse_access(path, "opened");
   }

@@ -21,6 +21,11 @@ class Journal {
   // `sha256` is of the model's address and of every row's features. With no path, answers are kept
   // in memory only.
   Journal(std::optional<Path> path, const std::string& model, const std::string& sha256);
+  // Reads it, and keeps any further answer in memory only.
+  struct ToRead {};
+  Journal(ToRead, const Path& path, const std::string& model, const std::string& sha256) {
+    resume(path, model, sha256);
+  }
   // Removes a file that holds no answer.
   ~Journal();
   Journal(const Journal&) = delete;

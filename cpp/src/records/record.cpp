@@ -102,6 +102,11 @@ Record read_audit_record(const Path& path) {
   const std::string name = printable(path.native());
   require(intact, name, " has been changed since it was written. Restore it; stillfair verify ",
           "names what differs.");
+  require(
+      record.kind != "audit_record" || record.result["queries"].is_null(), name,
+      " records an audit by ",
+      "`queries`, whose rates are estimates. Updates are held to counted ones: audit the model ",
+      "on every row of a sample, without `queries`.");
   require(record.kind == "audit_record" && record.policy.checks, name, " records a check. Give ",
           "the audit's record: small steps from one update to the next add up.");
   return std::move(record);
@@ -117,8 +122,8 @@ Record read_gating_record(const Path& path) {
 
 Source recorded_source(const RecordedModel& model, const Path& path, std::string_view option_name) {
   if (!model.source) {
-    refuse("The record's model ", quote(model.name), " was a Python object. Pass it as ",
-           option_name, '.');
+    refuse("The record's model ", quote(model.name),
+           " was a Python object or an endpoint. Pass it as ", option_name, '.');
   }
   if (model.form != "file") return {.column = *model.source};
   const Path file = real_path(path).parent_path() / *model.source;

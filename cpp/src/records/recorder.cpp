@@ -77,7 +77,8 @@ RecordedTest recorded_test(Spec spec, const Json& result, const Counts& counts) 
     spec.range = from_json<std::vector<double>>(*range);
     if (result["range_was_seen"].boolean()) spec.range_was_seen = true;
   }
-  if (result["kind"] != "check") spec.checks = spec.checks.value_or(kDefaultChecks);
+  if (result["kind"] != "check" && result["queries"].is_null())
+    spec.checks = spec.checks.value_or(kDefaultChecks);
 
   RecordedGroups groups = recorded_groups(counts.tally, counts.groups);
   std::set<std::string> left_out;

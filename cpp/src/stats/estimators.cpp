@@ -4,6 +4,7 @@
 #include "stats/means.hpp"
 #include "stats/over_clusters.hpp"
 #include "stats/policy.hpp"
+#include "stats/surveyed.hpp"
 
 namespace stillfair {
 
@@ -17,6 +18,9 @@ std::shared_ptr<const Estimator> estimator_for(const Tally& tally, const Propert
     return over_clusters(tally, property, update);
   if (const auto* sample = tally.summaries.find<GroupSample>()) {
     return inferred_rate(sample->by_update[update.value_or(0)], property, update.has_value());
+  }
+  if (const auto* survey = tally.summaries.find<SurveyCounts>(); survey != nullptr && update) {
+    return survey_estimator(*survey, property);
   }
   return property.is_rate() ? nullptr : property.estimator(tally, property, update);
 }

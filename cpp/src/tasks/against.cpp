@@ -133,10 +133,11 @@ LedgerEntry Against::entry_for(const Counts& counts, const Spec& spec, const Rec
                     .max_cluster = spec.max_cluster};
   const std::vector<RecordedModel> models = recorder.models(counts);
   for (std::size_t at = 1; at < models.size(); ++at) {
-    entry.updates.push_back({.name = models[at].name,
-                             .model_sha256 = models[at].model_sha256,
-                             .decisions_sha256 = models[at].decisions_sha256,
-                             .order = order_.sums()[at]});
+    entry.updates.push_back(
+        {.name = models[at].name,
+         .model_sha256 = answers_sha256_ ? answers_sha256_ : models[at].model_sha256,
+         .decisions_sha256 = models[at].decisions_sha256,
+         .order = order_.sums()[at]});
   }
   return entry;
 }

@@ -3,6 +3,7 @@
 #include "records/audited_model.hpp"
 #include "records/differences.hpp"
 #include "records/recorder.hpp"
+#include "tasks/queries/asking.hpp"
 #include "tasks/results/checked.hpp"
 #include "tasks/tests.hpp"
 
@@ -129,6 +130,7 @@ Recomputed check_again(const Record& record, const Request& request, const Tests
 
 Recomputed recompute(const Record& record, const Path& path, Request request) {
   set_specs(request, specs_for(record, request), record.tests.has_value());
+  if (is_by_queries(record)) return {replayed(record, path, std::move(request))};
   if (!request.decision) request.decision = recorded_source(record.models[0], path, "decision");
   request.updates = updates_for(record, path, std::move(request.updates));
   const Tests tests(request, {.verifying = true, .labels = LabelUse::classes});

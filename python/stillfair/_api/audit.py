@@ -5,8 +5,7 @@ from typing import Any
 from stillfair import _core
 from stillfair._call import Call, command
 from stillfair._outputs import kept
-from stillfair._queries import wants_queries
-from stillfair._request import request_of
+from stillfair._queries import full_request, wants_queries
 from stillfair._results.audit import NO_VERDICT, AuditResult, Ll144Result
 from stillfair._results.policy import PolicyAuditResult
 
@@ -34,8 +33,8 @@ def audit(call: Call) -> AuditResult | Any:
         from stillfair._queries.audit import audit_by_queries
 
         return audit_by_queries(call)
-    request = request_of(call)
-    if call.tests:
-        return kept(PolicyAuditResult.of(_core.audit(request)), call.origin, request)
-    kind = AuditResult if call.layout is None else Ll144Result
-    return kept(kind.of(_core.audit(request)), call.origin, request)
+    with full_request(call) as request:
+        if call.tests:
+            return kept(PolicyAuditResult.of(_core.audit(request)), call.origin, request)
+        kind = AuditResult if call.layout is None else Ll144Result
+        return kept(kind.of(_core.audit(request)), call.origin, request)

@@ -5,7 +5,7 @@ from typing import Any
 from stillfair import _core
 from stillfair._call import Call, command
 from stillfair._outputs import kept
-from stillfair._request import request_of
+from stillfair._queries import full_request, wants_queries
 from stillfair._results.check import CheckResult
 from stillfair._results.policy import PolicyCheckResult
 
@@ -15,6 +15,7 @@ from stillfair._results.policy import PolicyCheckResult
     "top rule epsilon scale min_ratio small_groups delta bound within bins reference min_share "
     "count weight max_weight id cluster max_cluster group_probability missing_group classes "
     "cutoffs range drop_missing missing missing_truth shifted radius features categorical "
+    "queries scope journal batch_size timeout retries rate_limit "
     "trust_pickle columns delimiter encoding decimal sheet against fresh save force report junit "
     "markdown csv min_cell policy seed threads"
 )
@@ -28,8 +29,12 @@ def check(call: Call) -> CheckResult | Any:
     or the record lists tests, the result is a PolicyCheckResult. Each keyword is the option of that
     name: see `stillfair check --help`.
     """
-    request = request_of(call)
-    found = _core.check(request)
-    if found.kind == "policy_check":
-        return kept(PolicyCheckResult.of(found), call.origin, request)
-    return kept(CheckResult.of(found), call.origin, request)
+    if wants_queries(call):
+        from stillfair._queries.audit import check_by_queries
+
+        return check_by_queries(call)
+    with full_request(call) as request:
+        found = _core.check(request)
+        if found.kind == "policy_check":
+            return kept(PolicyCheckResult.of(found), call.origin, request)
+        return kept(CheckResult.of(found), call.origin, request)

@@ -10,21 +10,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillfair import _core
+from stillfair._arguments import is_address
 from stillfair._call import Call, command
 from stillfair._core import Request, Source
 from stillfair._models.host import host_models
+from stillfair._queries import is_asked
 from stillfair._tables import Table, open_table
 from stillfair._tables.features import columns_to_read
 from stillfair._tables.opened import Opened
 
 
 @command("""models data * features categorical positive threshold missing trust_pickle columns
-    delimiter encoding decimal sheet seed threads""")
+    delimiter encoding decimal sheet journal batch_size timeout retries rate_limit seed threads""")
 def decide(call: Call) -> NDArray[np.bool_]:
     """Each model's decision on each row, as a boolean array with a row for each model.
 
-    `models` are fitted models, model files or functions of the rows. One that does not name its
-    features reads `features`, or else every column. The decisions are those of its own `predict`,
+    `models` are fitted models, model files, functions of the rows or endpoints. One that does not
+    name its features reads `features`, or else, unless it is an endpoint or has a `journal`, every
+    column. The decisions are those of its own `predict`,
     or with `threshold`, whether its probability is that or more. The logger "stillfair" says, at
     level INFO, which models could not be imported and ran through their own `predict`.
     """
@@ -39,11 +42,20 @@ def decide(call: Call) -> NDArray[np.bool_]:
 
     request = Request()
     request.spec, request.threads = call.spec, call.thread_count
-    request.updates = [_source(name, model) for name, model in _named(call.models)]
+    named = _named(call.models)
+    request.updates = [_source(name, model) for name, model in named]
     request.host_models = host_models(call)
     request.read(opened, None)
-    is_matrix = isinstance(call.data, np.ndarray) and call.data.ndim == 2
-    decisions, notes = _core.decide(request, header, is_matrix and call.columns is None)
+    by_position = isinstance(call.data, np.ndarray) and call.data.ndim == 2 and call.columns is None
+    if is_asked(call, models := [model for _, model in named]):
+        from stillfair._queries.census import EveryRow
+
+        with EveryRow(call) as asked:
+            asked.add_to_updates(request, models)
+            decisions, notes = _core.decide(request, header, by_position)
+            notes += asked.notes()
+    else:
+        decisions, notes = _core.decide(request, header, by_position)
     for note in notes:
         logging.getLogger("stillfair").info(note)
     return np.asarray(decisions)
@@ -60,7 +72,10 @@ def _named(models: Any) -> list[tuple[str, Any]]:
 
 
 def _source(name: str, model: Any) -> Source:
-    if isinstance(model, str | os.PathLike):
+    if is_address(model):
+        # It goes by its address, without the query string.
+        source, name = Source(), "" if name == model else name
+    elif isinstance(model, str | os.PathLike):
         source = Source()
         source.file = Path(model)
     else:

@@ -58,6 +58,9 @@ class Live:
     def state_hash(self, column_keys: list[str]) -> str | None:
         from stillfair._models.state_hash import state_sha256
 
+        # Nothing tells one model at an endpoint from another.
+        if self.predictor.model is None:
+            return None
         return state_sha256([self.predictor.model, column_keys])
 
     def asked(self, takes_likely_names: bool, **terms: Any) -> Asked:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from stillfair._arguments import is_address
 from stillfair._call import Call
-from stillfair._core import ColumnType, InputError
+from stillfair._core import ColumnType
 from stillfair._models.plain import plain
-from stillfair._queries import ENDPOINT_OPTIONS
 from stillfair._queries.endpoint import Endpoint, Pacing
-from stillfair._request import is_address
 from stillfair._tables import Batch, Reading, open_table
 from stillfair._tables.arrays import is_instance
 from stillfair._tables.features import typed
@@ -21,13 +20,8 @@ from stillfair._tables.features import typed
 class BlackBox:
     """It answers for the engine's QueryHost, which explains each member."""
 
-    def __init__(self, call: Call) -> None:
-        self.endpoint = None
-        if is_address(call.decision):
-            self.endpoint = Endpoint(call.decision, Pacing.of(call))
-        for option in ENDPOINT_OPTIONS:
-            if self.endpoint is None and getattr(call, option) is not None:
-                raise InputError(f"--{option.replace('_', '-')} is for an endpoint as --decision.")
+    def __init__(self, call: Call, model: Any = None) -> None:
+        self.endpoint = Endpoint(model, Pacing.of(call)) if is_address(model) else None
         self.address = self.endpoint and self.endpoint.address
         self.reading = Reading(decimal=call.reading.decimal, missing=call.reading.missing)
         self._data = data = call.data

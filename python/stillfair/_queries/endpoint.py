@@ -72,7 +72,7 @@ class Endpoint:
             valid = False
         # These messages leave out the address, which may hold a secret.
         if not valid:
-            raise InputError("--decision is not a valid address. Write https://HOST/invocations.")
+            raise InputError("The endpoint is no valid address. Write https://HOST/invocations.")
         if "@" in parts.netloc:
             raise InputError(f"Take the credentials out of the address, and set {TOKEN_VARIABLE}.")
         self.name = printable(urlunsplit(parts._replace(query="")))
@@ -182,6 +182,17 @@ class Endpoint:
 
     def _error(self, what: str) -> InputError:
         return InputError(f"{self.name} {what}.")
+
+
+def require_apart(endpoints: Sequence[Endpoint]) -> None:
+    """One token must not go to two servers, and one model needs no comparing with itself."""
+    if len({each.address for each in endpoints}) < len(endpoints):
+        raise InputError("One endpoint is given twice. Give each once.")
+    servers = {urlsplit(each.address)[:2] for each in endpoints}
+    if len(servers) > 1 and _token(is_safe=True):
+        raise InputError(
+            f"{TOKEN_VARIABLE} would go to {len(servers):,} servers. Ask each in a call of its own."
+        )
 
 
 def _token(*, is_safe: bool) -> str:

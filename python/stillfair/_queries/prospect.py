@@ -9,7 +9,7 @@ from stillfair._results.queries import QueryProspectResult
 
 def prospect_by_queries(call: Call) -> QueryProspectResult:
     listing, options = family_asked(call)
-    with asking_for(call, listing.update) as (asking, request, origin):
-        result = result_of(QueryProspectResult, asking.prospect(options), listing, origin)
+    with asking_for(call, listing.update) as (asking, request):
+        result = result_of(QueryProspectResult, asking.prospect(options), listing, call.origin)
         write_outputs(result, request)
     return result

@@ -106,9 +106,10 @@ def _more_rows(update: UpdateResult) -> str:
         if update.metrics[update.limiting_metric].cutoff is not None:
             return "More rows would narrow the bounds."
         return "More rows would narrow the bounds, but no number of them is likely to settle it."
+    queries = f"{about(update.queries_needed)} queries among " if update.queries_needed else ""
     return (
-        f"About {about(update.rows_needed)} new rows like these would settle it. Judge them "
-        "alone: adding rows until a check passes voids its guarantee."
+        f"About {queries}{about(update.rows_needed)} new rows like these would settle it. Judge "
+        "them alone: adding rows until a check passes voids its guarantee."
     )
 
 

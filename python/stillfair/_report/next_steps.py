@@ -3,6 +3,7 @@
 import shlex
 from itertools import pairwise
 
+from stillfair._arguments import is_address
 from stillfair._report.summary import Grid
 from stillfair._report.wording import joined
 from stillfair._views.check import Check, UpdateResult
@@ -23,7 +24,9 @@ def after_a_fail(check: Check) -> list[str | Grid]:
     is_explained = not {"stability", "robust_risk"} & {*check.policy.metrics}
     is_explained &= all(each.is_rate or each.is_amount for each in measures)
     is_explained &= not (check.classes or check.compares_labels or check.cutoff_range)
-    if words[1:2] != ["check"] or not is_explained or check.group_probability:
+    # Nor does it ask a black box.
+    is_asked = any(word in ("--queries", "--journal") or is_address(word) for word in words)
+    if words[1:2] != ["check"] or not is_explained or is_asked or check.group_probability:
         return blocks
     words, has_models = _for_one(words[2:], check, failed[0]), failed[0].new_features is not None
     features = [] if has_models or "--features" in words else ["--features", "A,B,..."]

@@ -130,6 +130,8 @@ class UpdateResult(Judged):
     rows_needed: int | None
     # Or how many more labels, as `label` chooses them: outcomes, or known groups.
     labels_needed: int | None = None
+    # Under --queries: how many of those rows to ask about.
+    queries_needed: int | None = None
     limiting_metric: str
     limiting_group: Group | None
     # Under `cutoffs`, two neighbouring ones, if only the scores between them keep it from a pass.

@@ -101,13 +101,14 @@ Json AnswerReader::unwrapped(Json output, bool all_are_records) {
 }
 
 void AnswerReader::require_sense(const Json::Array& answers) {
+  if (takes_any_) return;
   paid_.absorb(seen_in(answers));
   require_no_typo(name_, paid_, spec_.positive);
 }
 
 bool AnswerReader::can_read(const Json::Array& answers) const {
   try {
-    seen_in(answers);
+    if (!takes_any_) seen_in(answers);
   } catch (const InputError&) {
     return false;
   }

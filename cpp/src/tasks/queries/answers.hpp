@@ -24,6 +24,9 @@ class AnswerReader {
   void require_sense(const Json::Array& answers);
   bool can_read(const Json::Array& answers) const;
 
+  // For a caller that reads them by rules of its own.
+  void take_any_answer() { takes_any_ = true; }
+
   Bits decisions(const Json::Array& answers) { return read(answers, labels_, used_); }
   // Applies the rules that need every answer.
   Texts notes() const;
@@ -40,6 +43,7 @@ class AnswerReader {
   // The one field of the records that it answers with.
   std::optional<std::string> field_;
   LabelReader labels_ = new_labels();
+  bool takes_any_ = false;
   Seen used_;
   // Of every answer that has been paid for, used or not.
   Seen paid_;

@@ -1,12 +1,14 @@
 #include "tasks/queries/asking.hpp"
 
 #include <algorithm>
-#include <random>
+#include <charconv>
+#include <cmath>
 
-#include "base/parallel.hpp"
+#include "data/held_table.hpp"
+#include "data/sha256.hpp"
 #include "records/outputs.hpp"
-#include "records/storage.hpp"
 #include "tasks/abilities.hpp"
+#include "tasks/keeper.hpp"
 #include "tasks/queries/prospect.hpp"
 #include "tasks/results/audited.hpp"
 
@@ -21,24 +23,26 @@ void refuse_if(bool is_given, std::string_view name, const char* reason) {
 }
 
 // With its spec settled. An audit with a truth shows each rate that a survey can estimate.
-Request fit_for_queries(Request request) {
-  refuse_if(request.against.has_value(), "against",
+Request fit_for_queries(Request request, bool is_check) {
+  refuse_if(request.against && !is_check, "against",
             "A record confirms its model by counted decisions, and these are estimated");
-  refuse_if(request.fresh, "fresh", "It needs `against`");
+  refuse_if(request.fresh && !request.against, "fresh", "It needs `against`");
+  require(!is_check || request.updates.size() == 1,
+          "With `queries`, give one `update`: the model to ask.");
+  if (request.against) fill_from_record(request, read_gating_record(*request.against));
   require(request.tests.empty(), "A `policy` with tests does not go with `queries`, which are ",
           "dealt among one set of groups. Run each test by itself.");
   require_able("queries", request);
   Spec& spec = request.spec;
-  if (spec.truth && spec.metrics.empty()) {
+  if (is_check) {
+    spec.shown_metrics.clear();
+  } else if (spec.truth && spec.metrics.empty()) {
     spec.shown_metrics = shown_by_default();
     std::erase_if(spec.shown_metrics,
                   [](const std::string& name) { return !properties_named(name)[0].is_paired(); });
   }
   spec = settled(std::move(spec));
-  refuse_if(request.save.has_value(), "save",
-            "A record holds counted decisions, and these are estimated. Keep the `json`, the "
-            "`report` and the journal instead");
-  refuse_if(spec.checks.has_value(), "checks", "It needs `save`");
+  refuse_if(spec.checks.has_value(), "checks", "A record of estimates gates no update");
   refuse_if(spec.count.has_value(), "count",
             "A query buys one row's decision. Give a row for each person");
   refuse_if(spec.weight.has_value(), "weight", "The queries are drawn from equally weighted rows");
@@ -55,8 +59,21 @@ Request fit_for_queries(Request request) {
     require(!metric.by_worst_case, "`metric` ", metric.name,
             " needs every decision. Leave out `queries`.");
   }
-  request.hashed = false;
+  request.hashed = request.hashed && is_check;
   return request;
+}
+
+// Empty unless every label is a number or is missing.
+std::vector<double> numbers_spelled(const Texts& labels) {
+  std::vector<double> numbers;
+  for (const std::string& label : labels) {
+    double& number = numbers.emplace_back(kUndefined);
+    const char* end = label.data() + label.size();
+    if (label.empty()) continue;
+    if (std::from_chars(label.data(), end, number).ptr != end || !(std::abs(number) < 1e100))
+      return {};
+  }
+  return numbers;
 }
 
 // It refers to `rows`.
@@ -69,8 +86,10 @@ Pool pool_of(const Sample& sample, const AuditedRows& rows) {
   };
   std::vector<FeatureColumn> columns;
   std::vector<std::size_t> categorical;
+  std::vector<std::vector<double>> spelled;
   for (const Feature& feature : sample.whole->features) {
     if (feature.is_coded) categorical.push_back(columns.size());
+    spelled.push_back(numbers_spelled(feature.labels));
     columns.push_back(feature.is_coded ? column_of(feature.codes) : column_of(feature.numbers));
   }
   return {.features = {rows.size(), std::move(columns)},
@@ -78,47 +97,56 @@ Pool pool_of(const Sample& sample, const AuditedRows& rows) {
           .group = rows.group,
           .groups = rows.groups,
           .truth = rows.truth ? &*rows.truth : nullptr,
-          .truth_missing = rows.truth_missing ? &*rows.truth_missing : nullptr};
+          .truth_missing = rows.truth_missing ? &*rows.truth_missing : nullptr,
+          .spelled = std::move(spelled)};
 }
 
-std::string surrogate_named(std::optional<Family> family) {
-  if (!family) return "constant";
-  return family == Family::boosted ? "boosted trees" : family == Family::mlp ? "mlp" : "linear";
-}
-
-// The next audit of the same address must not find these answers, as its model may be new.
-Path finished_name(const Path& path) {
-  std::string stamp = now();
-  std::erase_if(stamp, [](char letter) { return letter == ':' || letter == '-'; });
-  return say(path.stem().string(), '-', stamp, '-', hex(std::random_device()(), 4), ".journal");
+std::string sha256_of(const Answers& answers) {
+  Sha256 hash;
+  for (const std::uint32_t row : answers.rows)
+    hash.add(say(row, answers.positive[row] ? '+' : '-'));
+  return hash.text();
 }
 
 }  // namespace
 
-Asking::Asking(Request request, QueryOptions options, std::shared_ptr<QueryHost> host)
-    : request_(fit_for_queries(std::move(request))),
+Asking::Asking(Request request, bool is_check, QueryOptions options,
+               std::shared_ptr<QueryHost> host)
+    : request_(fit_for_queries(std::move(request), is_check)),
+      place_(is_check ? 1 : 0),
       options_(std::move(options)),
-      box_(request_, std::move(host)) {
-  require(options_.batch_size > 0, "`batch_size` is 0. Give 1 or more.");
-}
+      paid_(BlackBox(request_, place_, std::move(host)), request_, options_) {}
 
 Result Asking::audit() {
   refuse_if(request_.spec.min_ratio.has_value(), "min_ratio",
             "A verdict needs counted decisions. Read the interval of the lowest ratio instead");
   refuse_if(request_.spec.scale == "ratio", "scale",
             "It measures a change against a record. The audit shows each ratio anyway");
-  const Sample sample = read({});
+  const Decisions listed = listed_in(request_);
+  const auto unknown = std::make_shared<Bits>();
+  const Inputs hashed =
+      inputs_of(request_.spec, paid_.box.stand_in(listed, 0, unknown), false, request_.threads);
+  const Keeper keeper(request_, hashed);
+  const Sample sample = read(listed);
   const HeldRows& whole = *sample.whole;
   const References references = references_of(whole.counts.groups, whole.spec);
   Spec shown = whole.spec;
   shown.metrics = shown.shown_metrics;
   const Policy policy = policy_of(shown);
+  AuditedRows rows = sample.audited();
+  const Survey asked = survey_of(sample, rows, policy);
   const std::vector<PropertyAudit> audits =
-      stillfair::audit(survey_of(sample, sample.audited(), policy), whole.strata, policy,
-                       {references, request_.threads});
-  Result result = audited_as(audits, whole.counts, whole.spec, whole.strata, references).result;
-  add_spending(result);
-  return result;
+      stillfair::audit(asked, whole.strata, policy, {references, request_.threads});
+  Audited audited = audited_as(audits, whole.counts, whole.spec, whole.strata, references);
+  if (keeper.recorder) {
+    *unknown = Bits(whole.group.size());
+    count_rows(again(), nullptr, hashed, keeper.observers);
+    // The record's cells have a decision only for the rows that were asked about.
+    rows.decision = asked.answers.positive;
+    rows.undecided = {~asked.answers.asked};
+    audited.counts.tally = rows.tally({});
+  }
+  return kept(std::move(audited.result), keeper, audited.counts);
 }
 
 Prospected Asking::prospect(FamilyOptions options) {
@@ -131,7 +159,7 @@ Prospected Asking::prospect(FamilyOptions options) {
   require(near >= 0 && near < 1, "`rashomon_epsilon` is ", shortest(near),
           ". Give a number from 0 to under 1.");
 
-  Prospected run{.sample = read(plan.features)};
+  Prospected run{.sample = read(listed_in(request_), plan.features)};
   const bool buys_labels = plan.drawn && !request_.spec.truth;
   std::optional<double> share = plan.options.train_share;
   if (buys_labels && !share) {
@@ -160,84 +188,70 @@ Prospected Asking::prospect(FamilyOptions options) {
   return run;
 }
 
-Sample Asking::read(const Texts& features) {
-  std::vector<Path> model_file;
-  if (const std::optional<Path>& file = box_.source().file) model_file.push_back(*file);
-  const Decisions listed = listed_in(request_);
-  if (options_.journal) {
-    Outputs outputs = request_.outputs;
-    outputs.emplace(outputs.begin(), "journal", *options_.journal);
-    std::vector<Path> inputs = request_.data_files;
-    inputs.insert(inputs.end(), model_file.begin(), model_file.end());
-    require_writable(outputs, inputs);
-  }
-  require_safe_outputs(request_, listed.sources, model_file);
-  return box_.read_pool(listed, features);
+Sample Asking::read(const Decisions& listed, const Texts& more) {
+  require_safe_outputs(request_, listed.sources, {});
+  Texts names = paid_.box.features();
+  std::ranges::copy_if(more, std::back_inserter(names), [&](const std::string& name) {
+    return !std::ranges::count(paid_.box.features(), name);
+  });
+  Sample sample = read_sample(
+      request_,
+      inputs_of(request_.spec, paid_.box.stand_in(listed, place_), false, request_.threads), names,
+      &batches_);
+  paid_.box.hold(sample.whole, batches_);
+  paid_.open(request_.save.has_value());
+  return sample;
 }
 
-void Asking::open_journal() {
-  std::optional<Path> path = options_.journal;
-  const std::string sha256 = path || box_.is_served() ? box_.sha256() : "";
-  if (!path && box_.is_served()) path = "stillfair-" + sha256.substr(0, 12) + ".journal";
-  Journal& journal = journal_.emplace(path, box_.source().name, sha256);
-  AnswerReader& reader = box_.reader();
-  journal.drop_last_reply_unless([&](const Json::Array& some) { return reader.can_read(some); });
-  if (!journal.rows().empty()) reader.require_sense(journal.answers(journal.rows()));
+Data Asking::again() const {
+  return [this](const Wanted&) { return std::make_unique<HeldTable>(batches_); };
 }
 
 Survey Asking::survey_of(const Sample& sample, const AuditedRows& rows, const Policy& policy,
-                         Sample* training) {
+                         Sample* training, std::span<const double> scores) {
   const Scope scope = scope_named(options_.scope);
-  open_journal();
-  const Journal& journal = journal_.value();
   const std::size_t labels = training != nullptr ? training->size() : 0;
-  const std::size_t held = journal.rows().size();
   const Progress progress("Asking the model", std::min(options_.queries, sample.size() + labels));
-  const Ask of_sample = [&](const RowList& places) {
-    return ask(taken(sample.rows, places), progress);
+  const auto ask = [&](const RowList& positions) {
+    paid_.buy(positions, progress);
+    return paid_.box.reader().decisions(paid_.answers(positions));
   };
-  Survey asked = survey(pool_of(sample, rows), rows.strata, policy, of_sample,
+  Pool pool = pool_of(sample, rows);
+  if (place_ > 0) pool.audited = &rows.decision, pool.scores = scores;
+  Survey asked = survey(pool, rows.strata, policy,
+                        [&](const RowList& places) { return ask(taken(sample.rows, places)); },
                         {options_.queries - labels, scope, request_.spec.seed, request_.threads});
-  if (training != nullptr) training->decision = ask(training->rows, progress);
+  if (training != nullptr) training->decision = ask(training->rows);
 
-  const std::size_t queries = asked.answers.rows.size() + labels;
-  const std::size_t reused = queries - (journal.rows().size() - held);
-  spent_ = {queries, reused, options_.scope, surrogate_named(asked.family), asked.fitting_queries,
+  spent_ = {asked.answers.rows.size() + labels,
+            paid_.reused(),
+            options_.scope,
+            std::string(asked.family.value_or("constant")),
+            asked.fitting_queries,
             labels};
-  notes_ = box_.reader().notes();
-  const Path path = journal.path().value_or("");
-  if (reused > 0) {
-    notes_.push_back(note(counted(reused, "answer"), " came from the journal ",
-                          printable(path.string()), ", begun ", printable(journal.created()),
-                          ". If the model has changed since, start another journal."));
-  }
-  if (!path.empty() && !options_.journal && !journal.rows().empty()) {
-    finished_ = finished_name(path);
-    notes_.push_back(note("The answers are in ", finished_->string(),
-                          ". To use them again, give it as `journal`."));
-  }
+  notes_ = paid_.box.reader().notes();
+  answers_sha256_ = sha256_of(asked.answers);
   return asked;
 }
 
-Bits Asking::ask(const RowList& rows, const Progress& progress) {
-  Journal& journal = journal_.value();
-  RowList unpaid = rows;
-  progress.advance(std::erase_if(unpaid, [&](std::uint32_t row) { return journal.has(row); }));
-  for (std::span left(unpaid); !left.empty();) {
-    check_interrupt();
-    const std::span next = left.first(std::min(left.size(), options_.batch_size));
-    const RowList part(next.begin(), next.end());
-    const Json::Array answers = box_.answers(part);
-    journal.add(part, answers);
-    box_.reader().require_sense(answers);
-    progress.advance(part.size());
-    left = left.subspan(part.size());
+Result Asking::kept(Result result, const Keeper& keeper, const Counts& counts) {
+  add_spending(result);
+  if (request_.save || recorded_ != nullptr) {
+    BlackBox& box = paid_.box;
+    const Path folder = real_path(request_.save.value_or("record")).parent_path();
+    const Path file = request_.save ? real_path(paid_.final_path()).lexically_relative(folder) : "";
+    result.json.add("journal",
+                    SavedJournal{printable(file.native()), box.source().name, paid_.sha256(),
+                                 box.gives_decisions(), options_.queries, box.features(),
+                                 box.features_sha256(), answers_sha256_});
   }
-  return box_.reader().decisions(journal.answers(rows));
+  if (recorded_ != nullptr) found_ = keeper.recorder.value().record(result.json, counts);
+  return keeper.keep(std::move(result), counts);
 }
 
 void Asking::add_spending(Result& result) const {
   add_notes(result, notes_);
+  add_notes(result, paid_.notes());
   add_members(result.json,
               Json::Object{{"queries", spent_.queries},
                            {"queries_reused", spent_.reused},
@@ -245,22 +259,6 @@ void Asking::add_spending(Result& result) const {
                            {"surrogate", Json::Object{{"family", spent_.surrogate},
                                                       {"queries", spent_.fitting_queries}}}});
   result.details.add("spent", spent_);
-}
-
-std::string Asking::kept() const {
-  if (!journal_ || !journal_->path() || journal_->rows().empty()) return "";
-  return say("The ", counted(journal_->rows().size(), "answer"), " so far are kept in ",
-             printable(journal_->path()->string()), ", and the same command goes on from them.");
-}
-
-void Asking::close(bool is_delivered) {
-  std::error_code failure;
-  if (is_delivered && journal_ && finished_) {
-    std::filesystem::rename(journal_->path().value(), *finished_, failure);
-  }
-  const std::string still_kept = kept();
-  journal_.reset();
-  require(!failure, "The journal cannot be renamed: ", failure.message(), ". ", still_kept);
 }
 
 }  // namespace stillfair

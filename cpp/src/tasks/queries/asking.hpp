@@ -1,40 +1,51 @@
 #pragma once
 
-#include "base/progress.hpp"
-#include "records/journal.hpp"
+#include "records/record.hpp"
 #include "tasks/prospect/task.hpp"
-#include "tasks/queries/black_box.hpp"
+#include "tasks/queries/journaled.hpp"
 #include "tasks/queries/queries.hpp"
 
 namespace stillfair {
 
-// Each is the option of its name.
-struct QueryOptions {
-  std::size_t queries = 0;
-  std::string scope = "population";
-  std::optional<Path> journal;
-  std::size_t batch_size = 250;
+class Keeper;
 
-  STILLFAIR_FIELDS(queries, scope, journal, batch_size)
+// The member "journal" of a result that is saved: all that it takes to go through the queries
+// again.
+struct SavedJournal {
+  // From the record's folder.
+  std::string file;
+  // As in its header.
+  std::string model;
+  std::string sha256;
+  // Whether its answers are a fitted model's decisions, to which no threshold applies.
+  bool holds_decisions = false;
+  std::size_t budget = 0;
+  Texts features;
+  // Of every row's features, and of the rows asked about with their decisions, each in order.
+  std::string features_sha256;
+  std::string answers_sha256;
+
+  STILLFAIR_FIELDS(file, model, sha256, holds_decisions, budget, features, features_sha256,
+                   answers_sha256)
 };
 
-// One audit or prospect from a limited number of queries. It refuses all that it can before the
-// first is paid for, and holds the journal until it is closed, so that a failure or a kill after
-// the last query loses no answer either.
+// One audit, check or prospect from a limited number of queries. It refuses all that it can before
+// the first is paid for.
 class Asking {
  public:
-  Asking(Request request, QueryOptions options, std::shared_ptr<QueryHost> host);
+  // The black box is a check's update, and otherwise the decision.
+  Asking(Request request, bool is_check, QueryOptions options, std::shared_ptr<QueryHost> host);
   Asking(const Asking&) = delete;
   Asking& operator=(const Asking&) = delete;
 
   // Call one of these, once.
   Result audit();
+  Result check();
   Prospected prospect(FamilyOptions options);
+  // The record that these rows and the answers in `journal` give, for verify.
+  Record replay(const Record& record, const Path& journal);
 
-  // What to add to the message of a failure, if any answers are on disk.
-  std::string kept() const;
-  // Call it once the result has reached the user, or has failed to.
-  void close(bool is_delivered);
+  Journaled& journal() { return paid_; }
 
  private:
   struct Spent {
@@ -51,22 +62,34 @@ class Asking {
     STILLFAIR_FIELDS(queries, reused, scope, surrogate, fitting_queries, training_queries)
   };
 
-  Sample read(const Texts& features);
-  void open_journal();
+  // Holds all the rows. `listed` has a place for the black box, and `more` are further features.
+  Sample read(const Decisions& listed, const Texts& more = {});
+  // The held rows, for another scan.
+  Data again() const;
   // The `training` rows are outside the sample, and each gets its answer as its decision.
   Survey survey_of(const Sample& sample, const AuditedRows& rows, const Policy& policy,
-                   Sample* training = nullptr);
-  Bits ask(const RowList& rows, const Progress& progress);
+                   Sample* training = nullptr, std::span<const double> scores = {});
   void add_spending(Result& result) const;
+  Result kept(Result result, const Keeper& keeper, const Counts& counts);
 
   Request request_;
+  // Of the black box among the decision and the updates.
+  std::size_t place_;
   QueryOptions options_;
-  BlackBox box_;
-  std::optional<Journal> journal_;
-  // What a journal that was not named is called once its result is complete.
-  std::optional<Path> finished_;
+  Journaled paid_;
+  Batches batches_;
   Spent spent_;
   Texts notes_;
+  std::string answers_sha256_;
+  // In a replay.
+  const Record* recorded_ = nullptr;
+  Record found_;
 };
+
+inline bool is_by_queries(const Record& record) { return !record.result["queries"].is_null(); }
+
+// The record that a saved audit or check by queries gives again. The request has its spec, and may
+// give the journal as the file of its one update.
+Record replayed(const Record& record, const Path& path, Request request);
 
 }  // namespace stillfair

@@ -11,18 +11,22 @@
 namespace stillfair {
 namespace {
 
-// Stands for the black box while the rows are read.
-class Unasked final : public ModelRunner {
+class StandIn final : public ModelRunner {
  public:
-  explicit Unasked(const Decisions& listed)
-      : listed_(listed.runner ? listed.runner(listed) : nullptr) {}
+  StandIn(const Decisions& listed, std::size_t place, std::shared_ptr<const Bits> decisions)
+      : listed_(listed.runner ? listed.runner(listed) : nullptr),
+        place_(place),
+        decisions_(std::move(decisions)) {}
 
   void decide(const Batch& batch, std::span<Decided> decided, std::span<Seen> seen) override {
     require(batch.first_row + batch.rows <= kMaxHeldRows,
             "With `queries` the rows are held in memory, so give at most ",
             with_commas(kMaxHeldRows), ": a random sample serves as well.");
     if (listed_) listed_->decide(batch, decided, seen);
-    decided[0] = {Bits(batch.rows), batch.empty_rows()};
+    decided[place_] = {Bits(batch.rows), batch.empty_rows()};
+    for (std::size_t row = 0; decisions_ && row < batch.rows; ++row) {
+      decided[place_].positive.set(row, (*decisions_)[batch.first_row + row]);
+    }
   }
   std::vector<Bits> worst_cases(const Batch& /*batch*/, const Bits& /*truth*/) override {
     refuse("`radius` does not go with `queries`.");
@@ -30,19 +34,28 @@ class Unasked final : public ModelRunner {
 
  private:
   std::unique_ptr<ModelRunner> listed_;
+  std::size_t place_;
+  std::shared_ptr<const Bits> decisions_;
 };
 
-Decisions asked_in(Request request, bool is_served) {
+Decisions asked_in(Request request, std::size_t place, bool is_served) {
+  const Spec& spec = request.spec;
   if (is_served) {
-    return {{{.name = request.decision.value().name, .threshold = request.spec.threshold}}};
+    const Source& served = place == 0 ? request.decision.value() : request.updates.at(0);
+    const bool has_its_own = place > 0 && spec.update_threshold;
+    return {
+        {{.name = served.name, .threshold = has_its_own ? spec.update_threshold : spec.threshold}}};
   }
-  request.updates.clear();
-  return decisions_of(request, {.queried = true});
+  request.updates.resize(place);
+  Decisions asked = decisions_of(request, {.queried = true});
+  asked.sources = {asked.sources[place]};
+  return asked;
 }
 
-Spec without_cut(Spec spec) {
-  spec.threshold.reset();
-  spec.positive.clear();
+// Beside an update's threshold, `positive` may be meant for the audited model.
+Spec reading_of(Spec spec, std::size_t place, const DecisionSource& source, bool gives_decisions) {
+  spec.threshold = gives_decisions ? std::nullopt : source.threshold;
+  if (gives_decisions || (place > 0 && spec.update_threshold)) spec.positive.clear();
   return spec;
 }
 
@@ -73,44 +86,51 @@ Decisions listed_in(const Request& request) {
   return decisions_of(others, {.queried = true});
 }
 
-BlackBox::BlackBox(const Request& request, std::shared_ptr<QueryHost> host)
-    : request_(request),
+BlackBox::BlackBox(const Request& request, std::size_t place, std::shared_ptr<QueryHost> host)
+    : positive_(request.spec.positive),
+      threads_(request.threads),
       host_(std::move(host)),
-      asked_(asked_in(request, host_->address.has_value())),
+      asked_(asked_in(request, place, host_->address.has_value())),
       form_(host_->address               ? Form::served
             : source().column            ? Form::recorded
             : has_free_outputs(source()) ? Form::called
                                          : Form::fitted),
-      reader_(source().name, form_ == Form::fitted ? without_cut(request.spec) : request.spec,
-              host_->decimal) {
+      reader_(source().name, reading_of(request.spec, place, source(), gives_decisions()),
+              host_->decimal),
+      features_(host_->replayed_features) {
   if (source().model) {
     for (const ColumnName& column : *source().columns) features_.push_back(column.name);
   }
-  features_ = distinct_names(source().model ? features_ : request.spec.features);
-  require(!features_.empty(), "`queries` needs `features`: the columns that the model reads.");
+  features_ = distinct_names(features_.empty() ? request.spec.features : features_);
+  require(!features_.empty(), "Give `features`: the columns that ", quote(source().name),
+          " reads.");
 }
 
-Sample BlackBox::read_pool(const Decisions& listed, const Texts& more) {
+Decisions BlackBox::stand_in(const Decisions& listed, std::size_t place,
+                             std::shared_ptr<const Bits> decisions) const {
   Decisions read = listed;
-  read.sources[0] = {.name = source().name,
-                     .columns = source().columns,
-                     .has_labels = false,
-                     .model = source().model};
-  read.runner = [&](const Decisions&) { return std::make_unique<Unasked>(listed); };
+  DecisionSource& own = read.sources[place] = {.name = source().name, .has_labels = false};
+  if (decisions) {
+    own.columns = std::make_shared<std::vector<ColumnName>>(features_.begin(), features_.end());
+  } else {
+    own.columns = source().columns;
+    own.model = source().model;
+  }
+  const auto others = std::make_shared<const Decisions>(listed);
+  read.runner = [others, place, decisions = std::move(decisions)](const Decisions&) {
+    return std::make_unique<StandIn>(*others, place, decisions);
+  };
   if (listed.model_notes) {
-    read.model_notes = [&](const Decisions&, auto seen) {
-      return listed.model_notes(listed, seen);
+    read.model_notes = [others](const Decisions&, auto seen) {
+      return others->model_notes(*others, seen);
     };
   }
-  Texts names = features_;
-  std::ranges::copy_if(more, std::back_inserter(names), [&](const std::string& name) {
-    return !std::ranges::count(features_, name);
-  });
-  Sample sample =
-      read_sample(request_, inputs_of(request_.spec, std::move(read), false, request_.threads),
-                  names, &batches_);
-  pool_ = sample.whole;
-  return sample;
+  return read;
+}
+
+void BlackBox::hold(std::shared_ptr<const HeldRows> pool, Batches batches) {
+  pool_ = std::move(pool);
+  batches_ = std::move(batches);
 }
 
 // From all the rows, so that a feature has one type in every request.
@@ -135,12 +155,15 @@ QueryHost& BlackBox::host() {
 }
 
 std::string BlackBox::sha256() {
-  const Spec& spec = request_.spec;
   const std::string identity = form_ == Form::fitted ? say('(', python_form(source().threshold),
-                                                           ", ", python_form(spec.positive), ')')
+                                                           ", ", python_form(positive_), ')')
                                                      : host_->address.value_or("");
   const bool is_typed = form_ == Form::served || (form_ == Form::called && !host_->has_own_frame);
   return fingerprint(identity, batches_, pool_->features, types(), is_typed ? features_.size() : 0);
+}
+
+std::string BlackBox::features_sha256() {
+  return fingerprint("", batches_, pool_->features, types(), 0);
 }
 
 Json::Array BlackBox::answers(const RowList& rows) {
@@ -153,7 +176,7 @@ Json BlackBox::outputs(const RowList& rows) {
   if (form_ == Form::called) return free_outputs(source(), *host().picked(rows, *source().columns));
   if (!model_) {
     screen(source(), batches_);
-    model_.emplace(asked_, request_.threads);
+    model_.emplace(asked_, threads_);
   }
   const Bits positive =
       model_->read(*host().picked(rows, *source().columns), {&seen_, 1})[0].positive;

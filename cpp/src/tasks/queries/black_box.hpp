@@ -10,12 +10,15 @@ namespace stillfair {
 // Hands a black box some rows of the pool, which go by their position in the data.
 class QueryHost {
  public:
-  // An endpoint's. The request's decision then has only a name.
+  // An endpoint's. The black box's source then has only a name.
   std::optional<std::string> address;
   // Whether a model gets rows of the caller's own frame, and not features in their types.
   bool has_own_frame = false;
   // The option of that name.
   std::optional<std::string> decimal;
+  // Where only a journal is left of the black box: what it read, and whether it was a fitted model.
+  Texts replayed_features;
+  bool gives_decisions = false;
 
   virtual ~QueryHost() = default;
 
@@ -30,19 +33,26 @@ class QueryHost {
 
 class BlackBox {
  public:
-  // `request` must outlive it.
-  BlackBox(const Request& request, std::shared_ptr<QueryHost> host);
+  // `place` is 0 for the request's decision, and 1 for its only update.
+  BlackBox(const Request& request, std::size_t place, std::shared_ptr<QueryHost> host);
 
   const DecisionSource& source() const { return asked_.sources[0]; }
+  const Texts& features() const { return features_; }
   bool is_served() const { return form_ == Form::served; }
+  bool answers_freely() const { return is_served() || form_ == Form::called; }
   // A fitted model's answers are its decisions, so its journal is for one threshold.
+  bool gives_decisions() const { return form_ == Form::fitted || host_->gives_decisions; }
   AnswerReader& reader() { return reader_; }
 
-  // Holds all the rows, with no audited decisions. `listed` is the request's updates, which can be
-  // run on every row, and `more` are further features to hold.
-  Sample read_pool(const Decisions& listed, const Texts& more);
+  // `listed`, with these decisions for the rows of the data in the black box's place. Without any,
+  // each is negative, and the scan reads all that the black box will need.
+  Decisions stand_in(const Decisions& listed, std::size_t place,
+                     std::shared_ptr<const Bits> decisions = nullptr) const;
+  // Before any of the rest. The pool's first features are the black box's.
+  void hold(std::shared_ptr<const HeldRows> pool, Batches batches);
   // Of its address and of every row's features: what makes a journal's answers its own.
   std::string sha256();
+  std::string features_sha256();
   Json::Array answers(const RowList& rows);
 
  private:
@@ -53,7 +63,8 @@ class BlackBox {
   Json outputs(const RowList& rows);
   Json::Array recorded(const RowList& rows);
 
-  const Request& request_;
+  Texts positive_;
+  unsigned threads_;
   std::shared_ptr<QueryHost> host_;
   Decisions asked_;
   Form form_;

@@ -6,11 +6,13 @@
 
 #include "base/parallel.hpp"
 #include "models/reference.hpp"
+#include "models/training/training_set.hpp"
 
 namespace stillfair {
 namespace {
 
-constexpr std::size_t kCandidates = 4;
+// All but the blend.
+constexpr std::size_t kTrained = 4;
 constexpr std::size_t kFolds = 5;
 
 Bits labels_of(const Answers& answers) {
@@ -42,21 +44,16 @@ Merit calibrated(Candidate candidate, const std::vector<double>& held_out, const
   return merit;
 }
 
-}  // namespace
-
-double chance_of(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
-
 Settings settings_of(Candidate candidate, std::size_t answers, std::uint64_t seed) {
   if (candidate == Candidate::close_line) return LinearSettings{.l2 = 0.002};
-  if (candidate == Candidate::smooth_line) return LinearSettings{.l2 = 0.3};
+  if (candidate == Candidate::bent_line) return LinearSettings{.l2 = 1.5};
   if (candidate == Candidate::boosted_trees) {
-    return BoostedSettings{.trees = 150,
+    return BoostedSettings{.trees = 100,
                            .max_depth = 3,
-                           .learning_rate = 0.3,
                            .l2 = 1,
-                           .min_leaf_weight = 0.1,
-                           .min_category_weight = 0.25,
-                           .feature_share = 0.7,
+                           .min_leaf_weight = 0.05,
+                           .min_category_weight = 2,
+                           .feature_share = 0.5,
                            .seed = seed};
   }
   return MlpSettings{.l2 = 0.03,
@@ -66,63 +63,94 @@ Settings settings_of(Candidate candidate, std::size_t answers, std::uint64_t see
                      .seed = seed};
 }
 
-Trainer::Trainer(const Pool& pool, const Answers& answers, Settings settings)
-    : settings_(std::move(settings)),
-      inputs_(pool, family(), answers.rows),
-      answered_(inputs_.of(answers.rows)),
-      set_(family(), view(answered_), inputs_.categorical()),
-      labels_(labels_of(answers)) {}
+// The answered rows, made ready for one candidate.
+class Trainer {
+ public:
+  Trainer(Candidate candidate, const Lessons& lessons)
+      : settings_(settings_of(candidate, lessons.answers.rows.size(), lessons.seed)),
+        inputs_(lessons.pool, family(), lessons.answers.rows,
+                candidate >= Candidate::bent_line ? &lessons.hints : nullptr),
+        set_(family(), view(inputs_.of(lessons.answers.rows)), inputs_.categorical()),
+        labels_(labels_of(lessons.answers)) {}
 
-FeatureRows Trainer::view(const std::vector<double>& inputs) const {
-  return FeatureRows::row_major(inputs.data(), inputs.size() / inputs_.size(), inputs_.size());
-}
-
-Model Trainer::fit(std::span<const double> weights) const {
-  return set_.fit(settings_, labels_, weights, 1);
-}
-
-std::vector<double> Trainer::log_odds(const Model& model, std::span<const std::uint32_t> rows,
-                                      unsigned threads) const {
-  constexpr std::size_t kTaskRows = 512;
-  std::vector<double> result(rows.size());
-  parallel_for((rows.size() + kTaskRows - 1) / kTaskRows, threads, [&](auto task, unsigned) {
-    std::size_t at = task * kTaskRows;
-    const auto inputs = inputs_.of(rows.subspan(at, std::min(kTaskRows, rows.size() - at)));
-    for (const double score : scores(model, view(inputs), 1)) {
-      result[at++] = std::clamp(score, -1e6, 1e6);
-    }
-  });
-  return result;
-}
-
-std::vector<Merit> merits(const Pool& pool, const Answers& answers, std::span<const double> weights,
-                          std::uint64_t seed, unsigned threads) {
-  const std::size_t rows = answers.rows.size();
-  std::vector<Trainer> trainers;
-  trainers.reserve(kCandidates);
-  for (std::size_t index = 0; index < kCandidates; ++index) {
-    trainers.emplace_back(pool, answers, settings_of(static_cast<Candidate>(index), rows, seed));
+  // Of a model that is fitted with these weights.
+  std::vector<double> log_odds(std::span<const double> weights, std::span<const std::uint32_t> rows,
+                               unsigned threads) const {
+    constexpr std::size_t kTaskRows = 128;
+    const Model model = set_.fit(settings_, labels_, weights, 1);
+    std::vector<double> result(rows.size());
+    parallel_for((rows.size() + kTaskRows - 1) / kTaskRows, threads, [&](auto task, unsigned) {
+      std::size_t at = task * kTaskRows;
+      const auto inputs = inputs_.of(rows.subspan(at, std::min(kTaskRows, rows.size() - at)));
+      for (const double score : scores(model, view(inputs), 1))
+        result[at++] = std::clamp(score, -1e6, 1e6);
+    });
+    return result;
   }
-  std::vector held_out(kCandidates, std::vector<double>(rows));
-  parallel_for(kCandidates * kFolds, threads, [&](std::size_t task, unsigned) {
+
+ private:
+  Family family() const { return static_cast<Family>(settings_.index()); }
+  FeatureRows view(const std::vector<double>& inputs) const {
+    return FeatureRows::row_major(inputs.data(), inputs.size() / inputs_.size(), inputs_.size());
+  }
+
+  Settings settings_;
+  SurrogateInputs inputs_;
+  TrainingSet set_;
+  Bits labels_;
+};
+
+std::vector<double> blended(std::vector<double> line, const std::vector<double>& trees) {
+  for (std::size_t at = 0; at < line.size(); ++at) line[at] = std::midpoint(line[at], trees[at]);
+  return line;
+}
+
+}  // namespace
+
+double chance_of(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
+
+std::string_view family_of(Candidate candidate) {
+  constexpr std::string_view kNames[] = {"linear", "mlp", "linear", "boosted trees",
+                                         "linear and boosted trees"};
+  return kNames[static_cast<std::size_t>(candidate)];
+}
+
+std::vector<double> log_odds_of(Candidate candidate, const Lessons& lessons,
+                                std::span<const std::uint32_t> rows) {
+  if (candidate != Candidate::blend)
+    return Trainer(candidate, lessons).log_odds({}, rows, lessons.threads);
+  return blended(log_odds_of(Candidate::bent_line, lessons, rows),
+                 log_odds_of(Candidate::boosted_trees, lessons, rows));
+}
+
+std::vector<Merit> merits(const Lessons& lessons, std::span<const double> weights) {
+  const RowList& rows = lessons.answers.rows;
+  std::vector<Trainer> trainers;
+  trainers.reserve(kTrained);
+  for (std::size_t index = 0; index < kTrained; ++index) {
+    trainers.emplace_back(static_cast<Candidate>(index), lessons);
+  }
+  std::vector held_out(kTrained, std::vector<double>(rows.size()));
+  parallel_for(kTrained * kFolds, lessons.threads, [&](std::size_t task, unsigned) {
     const std::size_t fold = task % kFolds;
-    std::vector<double> seen(rows, 1);
+    std::vector<double> seen(rows.size(), 1);
     RowList unseen;
-    for (std::size_t at = fold; at < rows; at += kFolds) {
+    for (std::size_t at = fold; at < rows.size(); at += kFolds) {
       seen[at] = 0;
-      unseen.push_back(answers.rows[at]);
+      unseen.push_back(rows[at]);
     }
-    const Trainer& trainer = trainers[task / kFolds];
-    const std::vector<double> guesses = trainer.log_odds(trainer.fit(seen), unseen, 1);
+    const std::vector<double> guesses = trainers[task / kFolds].log_odds(seen, unseen, 1);
     for (std::size_t at = 0; at < guesses.size(); ++at) {
       held_out[task / kFolds][fold + at * kFolds] = guesses[at];
     }
   });
+  held_out.push_back(blended(held_out[static_cast<std::size_t>(Candidate::bent_line)],
+                             held_out[static_cast<std::size_t>(Candidate::boosted_trees)]));
   std::vector<Merit> result;
-  result.reserve(kCandidates);
-  for (std::size_t index = 0; index < kCandidates; ++index) {
-    result.push_back(
-        calibrated(static_cast<Candidate>(index), held_out[index], labels_of(answers), weights));
+  result.reserve(held_out.size());
+  for (std::size_t index = 0; index < held_out.size(); ++index) {
+    result.push_back(calibrated(static_cast<Candidate>(index), held_out[index],
+                                labels_of(lessons.answers), weights));
   }
   return result;
 }

@@ -5,36 +5,29 @@
 #include <span>
 #include <vector>
 
-#include "models/training/training_set.hpp"
 #include "tasks/queries/inputs.hpp"
 
 namespace stillfair {
 
-// What a surrogate can be. A model's own answers carry no noise, so most fit them closely.
-enum class Candidate : std::uint8_t { close_line, smooth_line, network, boosted_trees };
+// What a surrogate can be. A model's own answers carry no noise, so most fit them closely. The bent
+// line and the trees have hints, and the blend is the mean of those two.
+enum class Candidate : std::uint8_t { close_line, network, bent_line, boosted_trees, blend };
 
-Settings settings_of(Candidate candidate, std::size_t answers, std::uint64_t seed);
+// As a result gives it.
+std::string_view family_of(Candidate candidate);
 
-// The answered rows, made ready for one candidate.
-class Trainer {
- public:
-  Trainer(const Pool& pool, const Answers& answers, Settings settings);
-
-  Family family() const { return static_cast<Family>(settings_.index()); }
-  Model fit(std::span<const double> weights = {}) const;
-  // Of one of its models, for these rows of the pool.
-  std::vector<double> log_odds(const Model& model, std::span<const std::uint32_t> rows,
-                               unsigned threads) const;
-
- private:
-  FeatureRows view(const std::vector<double>& inputs) const;
-
-  Settings settings_;
-  SurrogateInputs inputs_;
-  std::vector<double> answered_;  // their inputs
-  TrainingSet set_;
-  Bits labels_;
+// What a surrogate is fitted to.
+struct Lessons {
+  const Pool& pool;
+  const Hints& hints;
+  const Answers& answers;
+  std::uint64_t seed;
+  unsigned threads;
 };
+
+// For these rows of the pool, once it is fitted to all the answers.
+std::vector<double> log_odds_of(Candidate candidate, const Lessons& lessons,
+                                std::span<const std::uint32_t> rows);
 
 // How well a candidate predicts answers that it has not seen, after Platt's scaling.
 struct Merit {
@@ -47,8 +40,7 @@ struct Merit {
 };
 
 // By cross-validation, with a weight for each answer. In the order of Candidate.
-std::vector<Merit> merits(const Pool& pool, const Answers& answers, std::span<const double> weights,
-                          std::uint64_t seed, unsigned threads);
+std::vector<Merit> merits(const Lessons& lessons, std::span<const double> weights);
 
 double chance_of(double log_odds);
 

@@ -44,11 +44,13 @@ std::span<const float> edges_for(std::size_t draws) {
 }
 
 std::vector<Band> bands_of(const Segment& segment, const RowList& rows,
-                           std::span<const float> chances, std::size_t draws) {
-  const std::span<const float> edges = edges_for(draws);
-  std::vector<Band> bands(edges.size() + 1, {segment.group, segment.truth});
+                           std::span<const float> chances, std::size_t draws, const Bits* audited) {
+  const std::size_t sides = audited != nullptr && draws > 1 ? 2 : 1;
+  const std::span<const float> edges = edges_for(draws / sides);
+  std::vector<Band> bands(sides * (edges.size() + 1), {segment.group, segment.truth});
   for (const std::uint32_t row : rows) {
-    Band& band = bands[std::ranges::upper_bound(edges, chances[row]) - edges.begin()];
+    const std::size_t step = std::ranges::upper_bound(edges, chances[row]) - edges.begin();
+    Band& band = bands[sides * step + (sides > 1 && (*audited)[row] ? 1 : 0)];
     band.rows.push_back(row);
     band.chance += chances[row];
   }
@@ -80,7 +82,7 @@ double predicted_width(std::span<const Band> bands, std::span<const Share> share
     variance += rows * weight * bands[at].chance * (1 - bands[at].chance);
     heaviest = std::max(heaviest, weight);
   }
-  return 2 * std::sqrt(2 * (variance + heaviest * heaviest)) + 2 * heaviest;
+  return 2 * std::sqrt(2 * variance + heaviest * heaviest) + 1.5 * heaviest;
 }
 
 void allot(std::vector<Band>& bands, std::size_t draws) {
@@ -100,7 +102,8 @@ void allot(std::vector<Band>& bands, std::size_t draws) {
 }  // namespace
 
 std::vector<Band> draw_bands(std::span<const Segment> segments, std::span<const float> chances,
-                             const Answers& answers, std::size_t queries, std::uint64_t seed) {
+                             const Answers& answers, std::size_t queries, std::uint64_t seed,
+                             const Bits* audited) {
   std::vector<Band> all;
   std::vector<RowList> open(segments.size());
   std::vector<Share> shares;
@@ -119,7 +122,7 @@ std::vector<Band> draw_bands(std::span<const Segment> segments, std::span<const 
     if (open[at].empty()) continue;
     check_interrupt();
     require(draws[at] > 0, "There are fewer queries than groups.");
-    std::vector<Band> bands = bands_of(segments[at], open[at], chances, draws[at]);
+    std::vector<Band> bands = bands_of(segments[at], open[at], chances, draws[at], audited);
     allot(bands, draws[at]);
     Random random(seed, 1 + at);
     for (Band& band : bands) {

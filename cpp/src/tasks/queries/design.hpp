@@ -31,8 +31,9 @@ struct Segment {
 // Shares `queries` among the segments by claim, whatever their size, and within each among bands
 // of `chances`, so that the predicted interval is narrowest. Every band is sampled, however sure
 // the surrogate is of it. Rows with answers form bands of their own. Needs a query for each
-// segment.
+// segment. A band has only one of the `audited` decisions, if there are queries enough.
 std::vector<Band> draw_bands(std::span<const Segment> segments, std::span<const float> chances,
-                             const Answers& answers, std::size_t queries, std::uint64_t seed);
+                             const Answers& answers, std::size_t queries, std::uint64_t seed,
+                             const Bits* audited = nullptr);
 
 }  // namespace stillfair

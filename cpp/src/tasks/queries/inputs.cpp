@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
 
 #include "stats/bounds/bound.hpp"
@@ -14,22 +13,11 @@ namespace {
 constexpr std::size_t kMostCodes = 250;
 constexpr std::size_t kMostOneHotCodes = 48;
 
-std::vector<double> commonest(const std::vector<double>& values, std::size_t most) {
-  std::map<double, int> uses;
-  for (const double value : values) ++uses[value];
-  std::vector<double> codes;
-  codes.reserve(uses.size());
-  for (const auto& [code, count] : uses) codes.push_back(code);
-  std::ranges::stable_sort(codes, {}, [&](double code) { return -uses[code]; });
-  codes.resize(std::min(codes.size(), most));
-  std::ranges::sort(codes);
-  return codes;
-}
-
 }  // namespace
 
-SurrogateInputs::SurrogateInputs(const Pool& pool, Family family, const RowList& answered)
-    : pool_(&pool) {
+SurrogateInputs::SurrogateInputs(const Pool& pool, Family family, const RowList& answered,
+                                 const Hints* hints)
+    : pool_(&pool), hints_(hints) {
   if (has_trees(family)) categorical_ = pool.categorical;
   for (std::size_t feature = 0; feature < pool.features.features(); ++feature) {
     Source& source = sources_.emplace_back(Source{size_++, kUndefined});
@@ -54,6 +42,8 @@ SurrogateInputs::SurrogateInputs(const Pool& pool, Family family, const RowList&
       size_ += source.marks_missing ? 1 : 0;
     }
   }
+  if (hints != nullptr) hinted_ = hints->numbers() + (has_trees(family) ? 0 : hints->flags());
+  size_ += hinted_;
 }
 
 std::vector<double> SurrogateInputs::of(std::span<const std::uint32_t> rows) const {
@@ -76,6 +66,9 @@ std::vector<double> SurrogateInputs::of(std::span<const std::uint32_t> rows) con
         if (source.marks_missing) input[1] = 1;
       }
     }
+  }
+  for (std::size_t at = 0; at < rows.size() && hinted_ > 0; ++at) {
+    hints_->write(rows[at], std::span(inputs).subspan((at + 1) * size_ - hinted_, hinted_));
   }
   return inputs;
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "models/training/settings.hpp"
-#include "tasks/queries/pool.hpp"
+#include "tasks/queries/hints.hpp"
 
 namespace stillfair {
 
@@ -14,7 +14,8 @@ namespace stillfair {
 // few at a time, since a whole pool in one-hot form would not fit in memory.
 class SurrogateInputs {
  public:
-  SurrogateInputs(const Pool& pool, Family family, const RowList& answered);
+  // Any `hints` follow the features. Trees take only their numbers.
+  SurrogateInputs(const Pool& pool, Family family, const RowList& answered, const Hints* hints);
 
   std::size_t size() const { return size_; }
   // The inputs that hold category codes, for trees.
@@ -35,6 +36,8 @@ class SurrogateInputs {
   };
 
   const Pool* pool_;
+  const Hints* hints_;
+  std::size_t hinted_ = 0;
   std::vector<Source> sources_;
   std::vector<std::size_t> categorical_;
   std::size_t size_ = 0;

@@ -27,6 +27,11 @@ struct Pool {
   std::size_t groups = 0;
   const Bits* truth = nullptr;
   const Bits* truth_missing = nullptr;
+  // Where the black box is an update: the audited model's decisions, and its scores if it has any.
+  const Bits* audited = nullptr;
+  std::span<const double> scores;
+  // By feature, for categories that all spell numbers: each code's. Otherwise empty.
+  std::vector<std::vector<double>> spelled;
 
   std::size_t size() const { return group.size(); }
   Truth truth_of(std::size_t row) const {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tasks/queries/surrogate.hpp"
+#include "tasks/queries/flips.hpp"
 
 namespace stillfair {
 namespace {
@@ -11,8 +11,13 @@ namespace {
 constexpr std::size_t kTruths = 3;
 // More answers than this cost more time to fit than they save in queries.
 constexpr std::size_t kMostFittingQueries = 5'000;
+// An update is guessed from the audited model, which takes few.
+constexpr std::size_t kMostPilotQueries = 200;
+constexpr std::size_t kFewGroups = 32;
 // A group that is listed but not compared has a smaller claim on the queries.
 constexpr double kLeftOutClaim = 0.2;
+// So have the rows under no rate of a check, whose result still says how many of them flip.
+constexpr double kOutsideClaim = 0.05;
 
 void validate(const Pool& pool, const Strata& strata, const Policy& policy, Scope scope) {
   policy.validate();
@@ -27,7 +32,7 @@ void validate(const Pool& pool, const Strata& strata, const Policy& policy, Scop
   require_comparable(groups, strata, policy);
   for (const Property& property : policy.properties) {
     require(property.is_paired(), "`metric` ", property.name,
-            " cannot be audited with `queries`: "
+            " does not go with `queries`: "
             "the rows under it are not known until the model has decided them all.");
   }
   require(policy.method != Method::betting || scope == Scope::pool,
@@ -38,13 +43,15 @@ void validate(const Pool& pool, const Strata& strata, const Policy& policy, Scop
           "decision, and most are never decided. Leave one of them out.");
 }
 
-// Truths are kept apart only if some property tells them apart. Rows under no property are left
-// out, unless over 1% of their group has no truth, whose estimate needs them.
+// Truths are kept apart if some property tells them apart, or a check has them for its accuracy. An
+// audit leaves out rows under no property, unless over 1% of their group has no truth, whose
+// estimate needs them.
 std::vector<Segment> segments_of(const Pool& pool, const Strata& strata, const Policy& policy) {
   const auto any_property = [&](auto holds) {
     return std::ranges::any_of(policy.properties, holds);
   };
-  const bool by_truth = any_property(&Property::needs_truth);
+  const bool needs_truth = any_property(&Property::needs_truth);
+  const bool by_truth = needs_truth || (pool.audited != nullptr && pool.truth != nullptr);
   std::vector<Segment> segments;
   segments.reserve(pool.groups * kTruths);
   for (std::size_t at = 0; at < pool.groups * kTruths; ++at) {
@@ -68,13 +75,20 @@ std::vector<Segment> segments_of(const Pool& pool, const Strata& strata, const P
       return segments[group * kTruths + truth].rows.size();
     };
     imputes[group] = 100 * rows(kUnknown) > rows(0) + rows(1);
+    const auto all = static_cast<double>(rows(0) + rows(1) + rows(kUnknown));
+    for (std::size_t truth = 0; truth < kTruths && by_truth && !needs_truth; ++truth) {
+      segments[group * kTruths + truth].claim *= static_cast<double>(rows(truth)) / all;
+    }
   }
-  std::erase_if(segments, [&](const Segment& segment) {
+  for (Segment& segment : segments) {
     const auto may_count = [&](const Property& property) {
       return outcomes_of(property, 0, 0, static_cast<std::size_t>(segment.truth)) != kSurelyOutside;
     };
-    return segment.rows.empty() || !(imputes[segment.group] || any_property(may_count));
-  });
+    if (imputes[segment.group] || any_property(may_count)) continue;
+    segment.claim *= kOutsideClaim;
+    if (pool.audited == nullptr) segment.rows.clear();
+  }
+  std::erase_if(segments, [](const Segment& segment) { return segment.rows.empty(); });
   return segments;
 }
 
@@ -99,6 +113,15 @@ std::vector<std::vector<const Band*>> Survey::bands_by_group() const {
   return by_group;
 }
 
+SurveyCounts Survey::counts(const Bits* audited) const {
+  SurveyCounts all;
+  all.scope = scope;
+  all.by_group.resize(groups);
+  for (const Band& band : bands)
+    all.by_group[band.group].push_back(counts_in(band, answers.positive, audited));
+  return all;
+}
+
 Survey survey(const Pool& pool, const Strata& strata, const Policy& policy, const Ask& ask,
               const SurveyOptions& options) {
   validate(pool, strata, policy, options.scope);
@@ -110,14 +133,16 @@ Survey survey(const Pool& pool, const Strata& strata, const Policy& policy, cons
           segments.size(), ", one each, and some hundreds each for a useful interval.");
 
   Survey result{options.scope, pool.groups, Answers(pool.size())};
-  const std::size_t fitting =
-      queries >= rows ? 0 : std::min({queries / 4, queries - segments.size(), kMostFittingQueries});
-  const Surrogate surrogate =
-      learn_surrogate(pool, ask, result.answers, {fitting, options.seed, options.threads});
+  const bool is_update = pool.audited != nullptr;
+  const std::size_t wanted = is_update ? std::min(queries / 25, kMostPilotQueries)
+                                       : std::min(queries / 4, kMostFittingQueries);
+  const std::size_t fitting = queries >= rows ? 0 : std::min(wanted, queries - segments.size());
+  const Surrogate surrogate = (is_update ? learn_flips : learn_surrogate)(
+      pool, ask, result.answers, {fitting, options.seed, options.threads});
   result.family = surrogate.family;
   result.fitting_queries = result.answers.rows.size();
   result.bands = draw_bands(segments, surrogate.chances, result.answers,
-                            queries - result.fitting_queries, options.seed);
+                            queries - result.fitting_queries, options.seed, pool.audited);
 
   RowList drawn;
   for (const Band& band : result.bands) {
@@ -137,6 +162,7 @@ std::vector<PropertyAudit> audit(const Survey& survey, const Strata& strata, con
   std::vector<const Band*> all;
   for (const auto& bands : by_group) all.insert(all.end(), bands.begin(), bands.end());
 
+  const SurveyCounts counts = survey.counts();
   std::vector<PropertyAudit> results;
   for (const Property& property : policy.properties) {
     const auto rate = [&](std::span<const Band* const> bands) {
@@ -144,6 +170,14 @@ std::vector<PropertyAudit> audit(const Survey& survey, const Strata& strata, con
     };
     PropertyEvidence evidence{{}, rate(all), property.between_groups};
     for (const auto& bands : by_group) evidence.groups.push_back(rate(bands));
+    // An estimator bounds a pair more closely, but more slowly.
+    if (survey.groups <= kFewGroups && policy.method == Method::melded) {
+      const auto estimator = survey_estimator(counts, property);
+      for (std::size_t group = 0; group < survey.groups; ++group) {
+        RateEvidence& own = evidence.groups[group];
+        own.term = Term::of(estimator, {{group}, 0, 1}, own.term.rows());
+      }
+    }
     PropertyAudit& result = results.emplace_back(
         audit_rates(evidence, strata, Bound(policy.method), policy.delta, options));
     keep_in_range(result.disparity);

@@ -5,7 +5,6 @@
 #include <optional>
 #include <vector>
 
-#include "models/training/settings.hpp"
 #include "tasks/queries/estimate.hpp"
 
 // An audit of a model that can only be asked, from a limited number of queries:
@@ -28,11 +27,13 @@ struct Survey {
   std::size_t groups;
   Answers answers;
   // The surrogate's family, or none for a constant, and the queries that went to fitting it.
-  std::optional<Family> family;
+  std::optional<std::string_view> family;
   std::size_t fitting_queries = 0;
   std::vector<Band> bands;
 
   std::vector<std::vector<const Band*>> bands_by_group() const;
+  // With the `audited` decisions, if the black box is an update.
+  SurveyCounts counts(const Bits* audited = nullptr) const;
 };
 
 // Spends at most a quarter of the queries on a surrogate, and the rest on random rows that correct

@@ -47,7 +47,11 @@ Surrogate constant_surrogate(const Pool& pool, const Answers& answers) {
 class Learner {
  public:
   Learner(const Pool& pool, Answers& answers, const LearningOptions& options)
-      : pool_(pool), answers_(answers), options_(options), random_(options.seed, 0) {}
+      : pool_(pool),
+        answers_(answers),
+        hints_(pool),
+        lessons_{pool, hints_, answers, options.seed, options.threads},
+        random_(options.seed, 0) {}
 
   bool has_learned() const { return best_.gain >= kLeastGain; }
   bool has_mastered() const { return has_learned() && best_.loss < kSmallLoss; }
@@ -67,26 +71,24 @@ class Learner {
     answers_.buy(ask, rows);
   }
 
-  void choose_family() {
-    const std::vector<Merit> all =
-        merits(pool_, answers_, weights_, options_.seed, options_.threads);
+  void choose_family(bool reviews) {
+    const std::vector<Merit> all = merits(lessons_, weights_);
     best_ = std::ranges::max(all, {}, &Merit::gain);
 
     // The answers were picked against the guide, so a rival has to be clearly better.
     const Merit& guide = all[static_cast<std::size_t>(guide_)];
     if (guide.gain >= std::max(best_.gain - kLeastGain, kLeastGain)) best_ = guide;
-    line_outdone_ = best_.candidate == Candidate::boosted_trees;
+    line_outdone_ = reviews && best_.candidate != Candidate::close_line;
   }
 
   Surrogate surrogate() const {
     if (!has_learned()) return constant_surrogate(pool_, answers_);
-    const Trainer trainer(pool_, answers_, settings(best_.candidate));
     RowList all(pool_.size());
     std::iota(all.begin(), all.end(), 0);
-    Surrogate surrogate{trainer.family()};
+    Surrogate surrogate{family_of(best_.candidate)};
     surrogate.chances.reserve(pool_.size());
 
-    for (const double log_odds : trainer.log_odds(trainer.fit(), all, options_.threads)) {
+    for (const double log_odds : log_odds_of(best_.candidate, lessons_, all)) {
       surrogate.chances.push_back(
           static_cast<float>(chance_of(best_.slope * log_odds + best_.intercept)));
     }
@@ -94,10 +96,6 @@ class Learner {
   }
 
  private:
-  Settings settings(Candidate candidate) const {
-    return settings_of(candidate, answers_.rows.size(), options_.seed);
-  }
-
   // At random, and at most half of those left, so that each is soon found.
   RowList untaken_rows(Bits& taken, std::size_t count) {
     count = std::min(count, (taken.size() - taken.count() + 1) / 2);
@@ -111,8 +109,11 @@ class Learner {
   }
 
   bool a_line_fits() const {
-    const Trainer line(pool_, answers_, settings(Candidate::close_line));
-    const std::vector<double> fitted = line.log_odds(line.fit(), answers_.rows, 1);
+    // With more inputs than this, a line would fit any answers.
+    if (2 * SurrogateInputs(pool_, Family::linear, answers_.rows, nullptr).size() >
+        answers_.rows.size())
+      return false;
+    const std::vector<double> fitted = log_odds_of(Candidate::close_line, lessons_, answers_.rows);
     std::size_t wrong = 0;
     for (std::size_t at = 0; at < fitted.size(); ++at) {
       wrong += (fitted[at] > 0) != answers_.positive[answers_.rows[at]] ? 1 : 0;
@@ -120,11 +121,10 @@ class Learner {
     return wrong <= fitted.size() / 20;
   }
 
-  // By a line for as long as one fits the answers and is not outdone, and then by trees.
+  // By a line for as long as one fits the answers and is not outdone, and else by the blend.
   RowList least_sure(const RowList& rows, std::size_t count) {
-    guide_ = !line_outdone_ && a_line_fits() ? Candidate::close_line : Candidate::boosted_trees;
-    const Trainer trainer(pool_, answers_, settings(guide_));
-    const std::vector<double> log_odds = trainer.log_odds(trainer.fit(), rows, options_.threads);
+    guide_ = !line_outdone_ && a_line_fits() ? Candidate::close_line : Candidate::blend;
+    const std::vector<double> log_odds = log_odds_of(guide_, lessons_, rows);
     RowList order(rows.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t at) { return std::abs(log_odds[at]); });
@@ -135,7 +135,8 @@ class Learner {
 
   const Pool& pool_;
   Answers& answers_;
-  LearningOptions options_;
+  Hints hints_;
+  Lessons lessons_;
   Random random_;
   std::vector<double> weights_;  // of each answer
   Candidate guide_ = Candidate::close_line;
@@ -154,11 +155,11 @@ Surrogate learn_surrogate(const Pool& pool, const Ask& ask, Answers& answers,
   for (const double spent : kRounds) {
     const auto goal = static_cast<std::size_t>(spent * static_cast<double>(options.queries));
     // An early model's doubts are too narrow, so it chooses among fewer rows.
-    const auto choices = static_cast<std::size_t>(4 + 150 * spent * spent);
+    const auto choices = static_cast<std::size_t>(4 + 30 * spent * spent);
     learner.ask_about(ask, std::max(goal, kFewestAnswers) - answers.rows.size(), choices);
     const bool reviews = spent == kReviewRound || spent == kRounds.back();
     if (learner.has_learned() && !reviews) continue;
-    learner.choose_family();
+    learner.choose_family(reviews);
     const bool hopeless = !learner.has_learned() && answers.rows.size() >= kAnswersToGiveUp;
     if (hopeless || (reviews && learner.has_mastered())) break;
   }

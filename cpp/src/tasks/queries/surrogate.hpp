@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
-#include "models/training/settings.hpp"
 #include "tasks/queries/pool.hpp"
 
 namespace stillfair {
@@ -14,7 +14,7 @@ namespace stillfair {
 // The paper's prospective model, as a guess at the black box. No interval rests on its being right.
 struct Surrogate {
   // None if no family predicted the answers better than each group's own rate.
-  std::optional<Family> family;
+  std::optional<std::string_view> family;
   // For each row of the pool, the chance of a positive answer.
   std::vector<float> chances;
 };
