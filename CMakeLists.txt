@@ -22,6 +22,7 @@ endif()
 
 find_package(Threads REQUIRED)
 include(cmake/json.cmake)
+include(cmake/unity.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "\\.kernel\\.cpp$")
@@ -33,11 +34,7 @@ target_include_directories(stillfair PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
                                             $<INSTALL_INTERFACE:include>)
 target_include_directories(stillfair SYSTEM PRIVATE ${STILLFAIR_JSON_INCLUDE})
 target_link_libraries(stillfair PUBLIC Threads::Threads)
-# Most of an unoptimised build's time goes on these. clang-tidy cannot read gcc's form of them.
-if(NOT (SKBUILD AND STILLFAIR_TESTS))
-  target_precompile_headers(stillfair PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
-                            <memory> <optional> <ranges> <set> <span> <string> <variant> <vector>)
-endif()
+compile_by_folder(stillfair ${sources})
 include(cmake/kernels.cmake)
 include(cmake/measures.cmake)
 set_source_files_properties(cpp/src/records/recorder.cpp PROPERTIES

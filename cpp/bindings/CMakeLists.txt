@@ -4,6 +4,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB bindings CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${bindings})
 target_link_libraries(_core PRIVATE stillfair)
+compile_by_folder(_core ${bindings})
 nanobind_add_stub(core_stub MODULE _core OUTPUT _core.pyi
                   PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)
 

@@ -10,6 +10,7 @@ FetchContent_MakeAvailable(GTest)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 add_executable(stillfair_tests EXCLUDE_FROM_ALL ${tests})
+compile_by_folder(stillfair_tests ${tests})
 target_include_directories(stillfair_tests PRIVATE .)
 target_link_libraries(stillfair_tests PRIVATE stillfair GTest::gtest_main)
 # The tests' own code is not what takes the time, and this halves their build.
