@@ -3,7 +3,7 @@
 #include "models.hpp"
 
 #include "base/error.hpp"
-#include "models/model.hpp"
+#include "models/output_model.hpp"
 #include "models/tree_columns.hpp"
 
 namespace stillfair::python {
@@ -64,6 +64,11 @@ void bind_models(nb::module_& module) {
       .value("log_odds", Scale::log_odds)
       .value("probability", Scale::probability)
       .value("margin", Scale::margin);
+  nb::enum_<Link>(module, "Link")
+      .value("identity", Link::identity)
+      .value("exp", Link::exp)
+      .value("logistic", Link::logistic)
+      .value("softmax", Link::softmax);
   nb::enum_<Activation>(module, "Activation")
       .value("identity", Activation::identity)
       .value("relu", Activation::relu)

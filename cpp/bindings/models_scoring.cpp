@@ -141,6 +141,11 @@ class PythonModel : public LiveModel {
       untranslatable = nb::cast<std::string>(made);
       return;
     }
+    if (nb::isinstance<nb::list>(made[0])) {
+      output_model = {nb::cast<std::vector<Model>>(made[0]), nb::cast<Link>(made[1]),
+                      nb::cast<double>(made[2]), nb::cast<bool>(made[3]), nb::cast<bool>(made[4])};
+      return;
+    }
     translation = Translation{nb::cast<Model>(made[0]),
                               {nb::cast<double>(made[1]), nb::cast<double>(made[2])},
                               nb::cast<double>(made[3]),
@@ -152,6 +157,7 @@ class PythonModel : public LiveModel {
     imported_ = std::move(imported);
     translation = imported_->translation;
     untranslatable = imported_->untranslatable;
+    output_model = imported_->output_model;
     if (is_pipeline) return;
     format = imported_->format;
     bytes = imported_->bytes;

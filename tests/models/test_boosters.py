@@ -164,7 +164,7 @@ def test_an_option_from_a_later_version_is_not_ignored(monkeypatch, own_predicts
     assert "'novelty'" in own_predicts()[0]
 
 
-def test_files_of_regressors_linear_trees_and_many_classes_run_in_their_libraries(tmp_path):
+def test_files_of_regressors_linear_trees_and_many_classes_decide_as_their_libraries(tmp_path):
     x, y = numeric_rows(rows=800)
     frame, three = pd.DataFrame(x, columns=[*"abcde"]), y + (x[:, 1] > 0)
     for model, target, options, expect in [
@@ -222,8 +222,12 @@ def test_a_file_decides_as_its_library_does_where_that_is_not_installed(
 
 def test_a_file_that_only_its_library_can_run_asks_for_that(tmp_path, block_libraries):
     x, y = numeric_rows(rows=300)
-    xgb().fit(x, y + (x[:, 1] > 0)).save_model(tmp_path / "model.json")
+    three = y + (x[:, 1] > 0)
+    xgb(booster="dart").fit(x, three).save_model(tmp_path / "model.json")
+    (usual := xgb().fit(x, three)).save_model(tmp_path / "usual.json")
+    expected = usual.predict(x) == 2
     block_libraries()
+    assert (stillfair.decide([tmp_path / "usual.json"], x, positive=2) == expected).all()
     with pytest.raises(InputError, match="needs the package xgboost"):
         stillfair.decide([tmp_path / "model.json"], x, positive=2)
 

@@ -28,6 +28,12 @@ template <Isa>
 void decide_linear(const DenseLayer& layer, const DenseLayer& doubt, const float* x, float* scratch,
                    Verdict* verdicts);
 
+// out[j][i] = biases[j] + the sum over k, in order, of in[k][i] * weights[k * outputs + j], in
+// double precision, for kMaxTileRows rows i.
+template <Isa>
+void sum_layer(const double* weights, const double* biases, std::size_t inputs, std::size_t outputs,
+               const double* in, double* out);
+
 enum class Bend { none, relu, tanh, logistic };
 
 // The computed tanh and logistic are within this many unit roundoffs of the true ones.

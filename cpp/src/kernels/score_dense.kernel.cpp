@@ -223,4 +223,24 @@ void decide_network<kIsa>(const DenseNetwork& network, const float* x, float* sc
   }
 }
 
+template <>
+void sum_layer<kIsa>(const double* weights, const double* biases, std::size_t inputs,
+                     std::size_t outputs, const double* in, double* out) {
+  constexpr std::size_t kWidth = kLanes / 2;
+  constexpr std::size_t kHeld = 8;
+  for (std::size_t j = 0; j < outputs; ++j) {
+    for (std::size_t row = 0; row < kMaxTileRows; row += kHeld * kWidth) {
+      Doubles sums[kHeld];
+      for (Doubles& sum : sums) sum = splat(biases[j]);
+      for (std::size_t k = 0; k < inputs; ++k) {
+        const Doubles weight = splat(weights[k * outputs + j]);
+        for (std::size_t at = 0; at < kHeld; ++at) {
+          sums[at] += load<Doubles>(in + k * kMaxTileRows + row + at * kWidth) * weight;
+        }
+      }
+      __builtin_memcpy(out + j * kMaxTileRows + row, sums, sizeof sums);
+    }
+  }
+}
+
 }  // namespace stillfair::kernels

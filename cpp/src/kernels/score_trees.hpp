@@ -35,7 +35,7 @@ struct alignas(64) LeafTable {
 };
 
 struct TreeSize {
-  std::uint16_t splits;  // never 0
+  std::uint16_t splits;  // never 0 in decide_trees
   std::uint16_t steps;
 };
 
@@ -52,5 +52,15 @@ struct SlicedTrees {
 // `past` holds the largest split count, and kTableSplits + 2 more.
 template <Isa>
 void decide_trees(const SlicedTrees& trees, const RowMask* splits, RowMask* past, Verdict& verdict);
+
+// A table of exact values serves kOwnLeaves more leaves than the one before it. Its first and last
+// entries are 0 where they stand for the leaves of other tables.
+constexpr std::size_t kOwnLeaves = kTableSplits - 1;
+
+// Adds each tree's leaf to the rows' `sums`, in order. It reads only the trees' sizes and steps,
+// and a tree may have no split. `tables` are in Gray code, and aligned to 64 bytes.
+template <Isa, typename Number>
+void sum_trees(const SlicedTrees& trees, const Number* tables, const RowMask* splits, RowMask* past,
+               Number* sums);
 
 }  // namespace stillfair::kernels

@@ -38,6 +38,16 @@ void write_codes(const RowMask* past, RowMask* codes) {
   }
 }
 
+// The codes for the table whose `splits` masks follow `past`.
+void write_codes(RowMask* past, std::size_t splits, RowMask* codes) {
+  const std::size_t read = splits <= 7 ? 7 : splits <= 15 ? 15 : splits <= 31 ? 31 : 63;
+  for (std::size_t k = splits + 1; k <= read; ++k) fill(past[k], Words{});
+  if (read == 63) write_codes<6>(past, codes);
+  if (read == 31) write_codes<5>(past, codes);
+  if (read == 15) write_codes<4>(past, codes);
+  if (read == 7) write_codes<3>(past, codes);
+}
+
 // Each row's sum of table entries. Codes wait in a queue, so that sums stay in registers.
 class LeafSums {
  public:
@@ -49,13 +59,7 @@ class LeafSums {
 
   // Takes the next table, whose `splits` masks follow `past`.
   void add(RowMask* past, std::size_t splits) {
-    const std::size_t read = splits <= 7 ? 7 : splits <= 15 ? 15 : splits <= 31 ? 31 : 63;
-    for (std::size_t k = splits + 1; k <= read; ++k) fill(past[k], Words{});
-    RowMask* const codes = codes_[queued_];
-    if (read == 63) write_codes<6>(past, codes);
-    if (read == 31) write_codes<5>(past, codes);
-    if (read == 15) write_codes<4>(past, codes);
-    if (read == 7) write_codes<3>(past, codes);
+    write_codes(past, splits, codes_[queued_]);
     if (++queued_ == kQueue) look_up_queue();
   }
 
@@ -129,12 +133,9 @@ class LeafSums {
   std::size_t narrow_tables_ = 0;
 };
 
-}  // namespace
-
-template <>
-void decide_trees<kIsa>(const SlicedTrees& trees, const RowMask* splits, RowMask* past,
-                        Verdict& verdict) {
-  LeafSums sums(trees.tables, trees.offset);
+// Fills `past` for one tree after another, and calls take(its number of splits).
+template <typename Take>
+void slice(const SlicedTrees& trees, const RowMask* splits, RowMask* past, Take take) {
   const auto* const rights = reinterpret_cast<const std::uint64_t*>(splits);
   auto* const words = reinterpret_cast<std::uint64_t*>(past);
   const SplitStep* step = trees.steps;
@@ -152,11 +153,85 @@ void decide_trees<kIsa>(const SlicedTrees& trees, const RowMask* splits, RowMask
         for (int at = 0; at < 3; ++at) store(words + word + step->middles[at], results[at]);
       }
     }
+    take(count);
+  }
+}
+
+// sums[i] += table[codes[i]], where no code is past the first `Entries`.
+template <std::size_t Entries, typename Number>
+void add_looked_up(const Number* table, const std::uint8_t* codes, Number* sums) {
+#ifdef __AVX512VBMI__
+  constexpr std::size_t kWidth = kVectorBytes / sizeof(Number);
+  __m512i held[Entries / kWidth];
+  __builtin_memcpy(held, table, sizeof held);
+  for (std::size_t row = 0; row < kBlockRows; row += kWidth) {
+    if constexpr (sizeof(Number) == 4) {
+      const __m512i code = _mm512_maskz_cvtepu8_epi32(0xffff, load<__m128i>(codes + row));
+      __m512i found = _mm512_permutex2var_epi32(held[0], code, held[1]);
+      if constexpr (Entries > 32) {
+        found = _mm512_mask_blend_epi32(_mm512_test_epi32_mask(code, _mm512_set1_epi32(32)), found,
+                                        _mm512_permutex2var_epi32(held[2], code, held[3]));
+      }
+      store(sums + row, load<Floats>(sums + row) + Floats(found));
+    } else {
+      const __m512i code = _mm512_maskz_cvtepu8_epi64(0xff, _mm_loadu_si64(codes + row));
+      const auto has = [&](int bit) {
+        return _mm512_test_epi64_mask(code, _mm512_set1_epi64(bit));
+      };
+      const auto half = [&](const __m512i* four) {
+        return _mm512_mask_blend_epi64(has(16), _mm512_permutex2var_epi64(four[0], code, four[1]),
+                                       _mm512_permutex2var_epi64(four[2], code, four[3]));
+      };
+      __m512i found = half(held);
+      if constexpr (Entries > 32) found = _mm512_mask_blend_epi64(has(32), found, half(held + 4));
+      store(sums + row, load<Doubles>(sums + row) + Doubles(found));
+    }
+  }
+#else
+  constexpr std::size_t kWidth = 16 / sizeof(Number);
+  for (std::size_t row = 0; row < kBlockRows; row += kWidth) {
+    Number found[kWidth];
+    for (std::size_t at = 0; at < kWidth; ++at) found[at] = table[codes[row + at]] + sums[row + at];
+    __builtin_memcpy(sums + row, found, sizeof found);
+  }
+#endif
+}
+
+}  // namespace
+
+template <>
+void decide_trees<kIsa>(const SlicedTrees& trees, const RowMask* splits, RowMask* past,
+                        Verdict& verdict) {
+  LeafSums sums(trees.tables, trees.offset);
+  slice(trees, splits, past, [&](std::size_t count) {
     for (std::size_t first = 0; first < count; first += kTableSplits) {
       sums.add(past + first, count - first);
     }
-  }
+  });
   sums.judge(trees, verdict);
 }
+
+template <Isa, typename Number>
+void sum_trees(const SlicedTrees& trees, const Number* tables, const RowMask* splits, RowMask* past,
+               Number* sums) {
+  const auto row_at = [](std::size_t place) { return place % 64 * 8 + place / 64; };
+  // In the order of the codes.
+  alignas(64) Number held[kBlockRows];
+  for (std::size_t at = 0; at < kBlockRows; ++at) held[at] = sums[row_at(at)];
+  RowMask codes[8];
+  slice(trees, splits, past, [&](std::size_t count) {
+    for (std::size_t first = 0;; first += kOwnLeaves) {
+      write_codes(past + first, count - first, codes);
+      const auto add = count - first < 32 ? add_looked_up<32, Number> : add_looked_up<64, Number>;
+      add(tables, reinterpret_cast<const std::uint8_t*>(codes), held);
+      tables += kTableSplits + 1;
+      if (count - first <= kTableSplits) break;
+    }
+  });
+  for (std::size_t at = 0; at < kBlockRows; ++at) sums[row_at(at)] = held[at];
+}
+
+template void sum_trees<kIsa>(const SlicedTrees&, const float*, const RowMask*, RowMask*, float*);
+template void sum_trees<kIsa>(const SlicedTrees&, const double*, const RowMask*, RowMask*, double*);
 
 }  // namespace stillfair::kernels

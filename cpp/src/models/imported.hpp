@@ -7,7 +7,7 @@
 
 #include "base/files.hpp"
 #include "data/encoder.hpp"
-#include "models/model.hpp"
+#include "models/output_model.hpp"
 #include "models/rounding.hpp"
 
 // Model files, and boosters as they save themselves.
@@ -67,6 +67,9 @@ struct Imported {
   // Or else why it has none.
   std::optional<Translation> translation;
   std::string untranslatable;
+  // Of a regressor or a model of several classes, which has no translation, and of any other whose
+  // library finds its scores otherwise than the translation does.
+  std::optional<OutputModel> output_model;
   // Whether it may have had a code for missing values, which XGBoost does not save. The features
   // that were trained as a frame's categories had none.
   bool forgot_missing = false;

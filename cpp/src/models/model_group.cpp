@@ -16,8 +16,6 @@ constexpr std::size_t kSampleRows = 256;
 // it on 100,000 rows. So where there are many, only a few of each class are compared.
 constexpr std::size_t kManyLinear = 100;
 constexpr std::size_t kFewLinear = 4;
-// Encoding may widen the rows, so it takes a bounded number at a time.
-constexpr std::size_t kEncodedValues = 1 << 25;
 
 // Adds rows from the first to the last, evenly spaced, to the sorted `picked`.
 void add_sample(std::vector<std::size_t>& picked, std::size_t rows) {
@@ -49,10 +47,11 @@ ModelGroup::ModelGroup(const Decisions& decisions, std::span<const std::size_t> 
     const ModelSource& source = *decisions.sources[place].model;
     const Translation& translation = source.translation.value();
     members_.push_back({place, &source, &translation});
+    if (source.terms->ranked) members_.back().outputs.emplace(source, first);
     models.push_back(translation.model);
     roundings.push_back(translation.rounding);
   }
-  decider_.emplace(models, Decider::Options{first.file->rows.value_or(4 * first.rows), roundings,
+  decider_.emplace(models, Decider::Options{expected_rows(first), roundings,
                                             members_[0].source->terms->threads});
   choose_compared();
 }
@@ -75,8 +74,7 @@ void ModelGroup::decide(const Batch& batch, std::span<Decided> decided, std::spa
   if (std::ranges::all_of(members_, has_given_up)) return;
   const bool reads_in_place = !inputs_.empty() && std::ranges::all_of(inputs_, &Input::is_plain);
   const std::size_t features = members_[0].translation->model.features();
-  const std::size_t step =
-      reads_in_place ? batch.rows : std::max(Bits::kBlockRows, kEncodedValues / features);
+  const std::size_t step = reads_in_place ? batch.rows : rows_to_encode(features);
   std::vector<std::vector<Decided>> parts(members_.size());
   try {
     for (std::size_t start = 0; start < batch.rows; start += step) {
@@ -96,10 +94,14 @@ void ModelGroup::decide(const Batch& batch, std::span<Decided> decided, std::spa
 std::vector<Decided> ModelGroup::decide_part(const Batch& batch, std::span<Seen> seen) {
   const FeatureRows rows = inputs_.empty() ? members_[0].source->features(batch)
                                            : FeatureRows(batch.rows, encode(inputs_, batch));
-  require_accepted(batch, rows, true);
-  ModelDecisions decided;
+  // Scores are cut later, so only a comparison with the library needs these decisions.
+  const bool only_scores =
+      members_[0].outputs && std::ranges::none_of(members_, &Member::is_uncompared);
+  require_accepted(batch, rows, !only_scores);
+  ModelDecisions decided{std::vector(members_.size(), Bits(only_scores ? batch.rows : 0))};
+  decided.close.resize(members_.size());
   try {
-    decided = decider_.value().decide(rows);
+    if (!only_scores) decided = decider_.value().decide(rows);
   } catch (const InputError&) {
     // Linear models and networks find such values themselves, but cannot name them.
     require_accepted(batch, rows, false);
@@ -121,7 +123,7 @@ std::vector<Decided> ModelGroup::decide_part(const Batch& batch, std::span<Seen>
     }
     member.is_uncompared = false;
     all[at].positive = std::move(decided.positive[at]);
-    if (member.source->terms->ranked) all[at].scores = Numbers::of(member.source->scores_of(rows));
+    if (member.outputs) all[at].scores = member.outputs->scores(rows);
   }
   return all;
 }
@@ -180,6 +182,11 @@ bool ModelGroup::settle(const Member& member, const Batch& batch, const FeatureR
     if (!std::isfinite(error) || error > 1e-3 + 1e-4 * std::abs(margins[at])) return false;
   }
   return true;
+}
+
+std::size_t rows_to_encode(std::size_t features) {
+  constexpr std::size_t kEncodedValues = 1 << 25;
+  return std::max(Bits::kBlockRows, kEncodedValues / features);
 }
 
 Bits joined(std::span<const Bits> parts) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/decide.hpp"
-#include "models/model_source.hpp"
+#include "models/model_outputs.hpp"
 
 namespace stillfair {
 
@@ -22,6 +22,8 @@ class ModelGroup {
     const ModelSource* source;
     const Translation* translation;
     bool is_uncompared = false;
+    // If its scores are wanted.
+    std::optional<ModelOutputs> outputs;
   };
 
   void choose_compared();
@@ -34,6 +36,9 @@ class ModelGroup {
   std::vector<Input> inputs_;
   std::optional<Decider> decider_;
 };
+
+// Encoding may widen the rows, so it takes a bounded number at a time.
+std::size_t rows_to_encode(std::size_t features);
 
 // One after another.
 Bits joined(std::span<const Bits> parts);

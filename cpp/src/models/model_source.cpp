@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "data/names.hpp"
-#include "models/reference.hpp"
 #include "stats/reading.hpp"
 
 namespace stillfair {
@@ -105,13 +104,14 @@ void ModelSource::sort_classes() {
 }
 
 bool ModelSource::names_its_labels() const {
-  return terms->options.labels != LabelUse::yes_or_no &&
+  return compares_labels() &&
          !std::ranges::all_of(labels, [](const auto& label) { return is_binary(label.first); });
 }
 
 void ModelSource::translate() {
   if (!model->translation) {
-    untranslatable = model->untranslatable;
+    untranslatable = model->output_model ? "the importer does not know its probabilities"
+                                         : model->untranslatable;
     return;
   }
   if (positive.size() == 2 && positive[0] && positive[1]) {
@@ -194,18 +194,6 @@ FeatureRows ModelSource::features(const Batch& batch, bool lenient) const {
   const LiveModel::Transformed last = live->transformed(*this, batch, lenient);
   require(last.batch->rows == batch.rows, "A pipeline's transformers changed the rows.");
   return encoded({*last.batch, last.columns});
-}
-
-std::vector<double> ModelSource::scores_of(const FeatureRows& rows) const {
-  const Model& own = translation.value().model;
-  const double factor = (inverted() ? -1 : 1) * (live && live->is_softmax ? 2 : 1);
-  std::vector<double> all = scores(own, rows, terms->threads);
-  for (double& score : all) {
-    score *= factor;
-    if (own.scale() == Scale::log_odds) score = 1 / (1 + std::exp(-score));
-    if (own.scale() == Scale::probability && inverted()) score += 1;
-  }
-  return all;
 }
 
 bool ModelSource::booster_decides(std::span<const double> row) const {

@@ -67,6 +67,9 @@ class ModelSource {
   bool has_labels() const {
     return model->format != ModelFormat::stillfair && (!live || live->has_labels);
   }
+  bool compares_labels() const { return terms->options.labels != LabelUse::yes_or_no; }
+  // Whether the call reads its scores, or its labels' numbers.
+  bool gives_numbers() const { return terms->ranked || compares_labels(); }
   // Whether it has classes other than yes and no, and the call keeps them apart.
   bool names_its_labels() const;
   bool is_pipeline() const { return live && live->is_pipeline; }
@@ -85,8 +88,6 @@ class ModelSource {
   std::vector<Input> inputs(const Batch& batch) const;
   // The translation's features. `lenient` is for LiveModel::transformed().
   FeatureRows features(const Batch& batch, bool lenient = false) const;
-  // The translation's score of each row, on the scale of `threshold`.
-  std::vector<double> scores_of(const FeatureRows& rows) const;
   // What a booster decides on a row of features, in its library's own arithmetic.
   bool booster_decides(std::span<const double> row) const;
 

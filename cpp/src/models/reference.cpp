@@ -9,20 +9,6 @@
 namespace stillfair {
 namespace {
 
-double activated(Activation activation, double x) {
-  switch (activation) {
-    case Activation::relu:
-      return x < 0 ? 0 : x;
-    case Activation::tanh:
-      return std::tanh(x);
-    case Activation::logistic:
-      return 1 / (1 + std::exp(-x));
-    case Activation::identity:
-      break;
-  }
-  return x;
-}
-
 double score_of(const Linear& linear, std::span<const double> row) {
   double sum = linear.bias;
   for (std::size_t i = 0; i < row.size(); ++i) sum += linear.weights[i] * row[i];
@@ -41,7 +27,7 @@ double score_of(const Mlp& mlp, std::span<const double> row, std::vector<double>
       weights += outputs.size();
     }
     if (&layer != &mlp.layers.back()) {
-      for (double& output : outputs) output = activated(mlp.activation, output);
+      activate(mlp.activation, outputs);
       if (units != nullptr) units->insert(units->end(), outputs.begin(), outputs.end());
     }
     inputs.swap(outputs);
@@ -56,6 +42,13 @@ double score_of(const Ensemble& ensemble, std::span<const double> row) {
 }
 
 }  // namespace
+
+void activate(Activation activation, std::span<double> units) {
+  const auto each = [&](auto bend) { std::ranges::transform(units, units.begin(), bend); };
+  if (activation == Activation::relu) each([](double x) { return x < 0 ? 0 : x; });
+  if (activation == Activation::tanh) each([](double x) { return std::tanh(x); });
+  if (activation == Activation::logistic) each([](double x) { return 1 / (1 + std::exp(-x)); });
+}
 
 double score(const Model& model, std::span<const double> row, std::vector<double>* units) {
   require(row.size() == model.features(), "A model reads ", model.features(),

@@ -11,6 +11,8 @@
 
 namespace stillfair {
 
+void activate(Activation activation, std::span<double> units);
+
 // `row` holds model.features() values. A missing one makes a linear model's or network's score NaN.
 // A network's hidden units are appended to `units`, layer by layer.
 double score(const Model& model, std::span<const double> row, std::vector<double>* units = nullptr);

@@ -7,6 +7,7 @@
 #include "models/model_ball.hpp"
 #include "models/model_group.hpp"
 #include "models/model_seen.hpp"
+#include "models/output_runner.hpp"
 
 namespace stillfair {
 namespace {
@@ -25,10 +26,10 @@ class OwnPredict {
   Decided read(const Batch& batch, Seen& seen) {
     Decided decided = predict_ ? from_host(batch, seen) : by_probability(batch, seen.model);
     if (!source_.translation && source_.is_watched()) watch(batch, seen.model);
+    if (!source_.gives_numbers()) decided.scores = {};
     return decided;
   }
 
- private:
   Decided from_host(const Batch& batch, Seen& seen) {
     std::vector<Decided> parts;
     for (LiveModel::Outputs& outputs : predict_(batch)) {
@@ -39,17 +40,14 @@ class OwnPredict {
       } else {
         part.positive = std::move(std::get<Bits>(outputs));
       }
-      if (source_.terms->options.labels == LabelUse::yes_or_no) {
-        if (!source_.terms->ranked) part.scores = {};
-      } else if (source_.positive.empty()) {
-        number_labels(part);
-      }
+      if (source_.compares_labels() && source_.positive.empty()) number_labels(part);
     }
     Decided all = joined(std::move(parts));
     require(all.positive.size() == batch.rows, "A model gave a wrong number of decisions.");
     return all;
   }
 
+ private:
   // A booster's trees may be known, though not a cut in its scores.
   Decided by_probability(const Batch& batch, const ModelSeen& seen) const {
     const std::optional<double>& threshold = source_.threshold;
@@ -119,9 +117,19 @@ class Runner : public ModelRunner {
       const ModelSource* source = decisions_.sources[at].model.get();
       if (source == nullptr) continue;
       if (seen[at].labels.empty()) seen[at].labels = {source->labels.begin(), source->labels.end()};
-      if (batch.rows > 0 && !seen[at].model.own_predict.empty()) {
-        decided[at] = own_.try_emplace(at, *source).first->second.read(batch, seen[at]);
+      if (batch.rows == 0) continue;
+      const auto own = [&]() -> OwnPredict& { return own_.try_emplace(at, *source).first->second; };
+      if (const auto found = by_outputs_.find(at); found != by_outputs_.end()) {
+        try {
+          decided[at] = found->second.read(batch, seen[at], [&](const Batch& some, Seen& apart) {
+            return own().from_host(some, apart);
+          });
+        } catch (const Untranslatable& reason) {
+          seen[at].model.own_predict = reason.what();
+          by_outputs_.erase(found);
+        }
       }
+      if (!seen[at].model.own_predict.empty()) decided[at] = own().read(batch, seen[at]);
       if (source->names_its_labels() && source->labels.size() == 2) {
         number_labels(decided[at], label_number(source->labels[0].first),
                       label_number(source->labels[1].first));
@@ -167,6 +175,10 @@ class Runner : public ModelRunner {
         if (known.position >= source->columns->size()) continue;
         unseen_.add(known.input(*source->columns), {&at, 1});
       }
+      if (ModelOutputs::can_run(*source)) {
+        by_outputs_.try_emplace(at, *source, batch);
+        continue;
+      }
       try {
         const std::size_t group = group_of(*source);
         gathered[group].places.push_back(at);
@@ -184,6 +196,7 @@ class Runner : public ModelRunner {
   bool is_grouped_ = false;
   std::vector<ModelGroup> groups_;
   UnseenWatch unseen_;
+  std::map<std::size_t, OutputRunner> by_outputs_;
   std::map<std::size_t, OwnPredict> own_;
   std::vector<ModelBall> balls_;
 };

@@ -11,14 +11,14 @@ from stillfair._models.mitigated import told_groups
 from stillfair._models.objects import predictor_for
 from stillfair._models.own_predict import Asked
 from stillfair._models.pipelines import nonlinear_step
-from stillfair._models.predictor import Translation, UntranslatableError
+from stillfair._models.predictor import Outputs, Translation, UntranslatableError
 
 _UNKNOWN_LAYOUT = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class Live:
     flaw = ""
-    translation: Translation | str = ""
+    translation: Translation | Outputs | str = ""
     categories: Sequence[Any] = ()
     coded: Sequence[Any] = ()
     drawn_rows = np.empty(0, np.uint8)

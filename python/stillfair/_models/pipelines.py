@@ -8,7 +8,7 @@ import numpy as np
 
 from stillfair._core import Model
 from stillfair._models.frames import Features
-from stillfair._models.predictor import Predictor, Translation, UntranslatableError
+from stillfair._models.predictor import Outputs, Predictor, Translation, UntranslatableError
 from stillfair._tables import open_table
 from stillfair._tables.arrays import is_array, is_instance
 from stillfair._tables.features import columns_to_read
@@ -94,7 +94,7 @@ class PipelinePredictor(EstimatorPredictor):
     def drawn_rows(self) -> Any:
         return self.last.drawn_rows()
 
-    def translate(self, threads: int) -> Translation:
+    def translate(self, threads: int) -> Translation | Outputs:
         return self.last.translate(threads)
 
     def coded(self) -> Mapping[int, Sequence[Any]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from stillfair._core import Imported, InputError, Model
+from stillfair._core import Imported, InputError, Link, Model
 from stillfair._models.frames import Features, Picked
 from stillfair._tables.arrays import is_instance
 from stillfair._text import printable
@@ -36,6 +36,16 @@ class Translation(NamedTuple):
     takes_missing: bool = True
     # Whether the model's scale is that of the library's probabilities or scores.
     takes_threshold: bool = True
+
+
+class Outputs(NamedTuple):
+    """The engine's OutputModel, in its order: of a regressor, or a score for each class."""
+
+    scores: list[Model]
+    link: Link = Link.identity
+    largest: float = math.inf
+    takes_missing: bool = True
+    gives_probabilities: bool = True
 
 
 class Predictor:
@@ -71,7 +81,7 @@ class Predictor:
     def gives_only_labels(self) -> bool:
         return not (self.gives_probabilities or hasattr(self.model, "decision_function"))
 
-    def translate(self, threads: int) -> Translation:
+    def translate(self, threads: int) -> Translation | Outputs:
         if not hasattr(self.model, "predict"):
             raise UntranslatableError("it is a function")
         raise UntranslatableError(f"there is no importer for {type(self.model).__name__}")
@@ -161,13 +171,13 @@ class Predictor:
                 cause = f"{type(error).__name__}: {cause}"
             raise InputError(f"{name} refused these rows: {cause}") from error
 
-    def require_two_classes(self) -> None:
-        if (
-            self.classes is None
-            or len(self.classes) != 2
-            or isinstance(self.classes[0], np.ndarray)
-        ):
-            raise UntranslatableError("it does not choose between two classes")
+    def is_binary(self) -> bool:
+        """Otherwise it is a regressor, or has more classes."""
+        if self.classes is None:
+            return False
+        if isinstance(self.classes[0], np.ndarray) or len(self.classes) < 2:
+            raise UntranslatableError("it does not choose one of several classes")
+        return len(self.classes) == 2
 
 
 def _method(model: Any, scored: bool) -> Any:

@@ -1,4 +1,4 @@
-"""scikit-learn's linear classifiers, networks and trees."""
+"""scikit-learn's linear models, networks and trees."""
 
 import copy
 import math
@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from stillfair._core import Activation, Model, Scale, SplitTest
+from stillfair._core import Activation, Link, Model, Scale, SplitTest
 from stillfair._models.predictor import (
     COUNTED_TREES,
     DOUBLE_ROUNDOFF,
     SINGLE_ROUNDOFF,
+    Outputs,
     Predictor,
     Translation,
     UntranslatableError,
@@ -20,10 +21,22 @@ from stillfair._models.predictor import (
 
 TreeArrays = tuple[list[Any], list[list[int]]]
 
+_MOST_NODES = 30_000_000
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 # Looking up an enum's member is slow enough to show over thousands of models.
 _LOG_ODDS, _MARGIN = Scale.log_odds, Scale.margin
 _LOGISTIC = {"LinearDiscriminantAnalysis", "LogisticRegression", "LogisticRegressionCV"}
+
+_BOOSTING_LOSSES = {
+    **dict.fromkeys(("absolute_error", "huber", "quantile", "squared_error"), Link.identity),
+    **dict.fromkeys(("gamma", "poisson"), Link.exp),
+    **dict.fromkeys(("exponential", "log_loss"), Link.softmax),
+}
+_LINEAR_REGRESSORS = (
+    *("ARDRegression", "BayesianRidge", "ElasticNet", "ElasticNetCV", "HuberRegressor", "Lasso"),
+    *("LassoCV", "LinearRegression", "LinearSVR", "QuantileRegressor", "Ridge", "RidgeCV"),
+    "SGDRegressor",
+)
 
 
 def _dense(model: Model, weights: Any, takes_threshold: bool = True) -> Translation:
@@ -38,11 +51,12 @@ class LinearPredictor(Predictor):
         multinomial = getattr(model, "multi_class", None) == "multinomial"
         self.is_softmax = multinomial and len(self.classes or ()) == 2
 
-    def translate(self, threads: int) -> Translation:
-        self.require_two_classes()
+    def translate(self, threads: int) -> Translation | Outputs:
         weights, bias = self.model.coef_, self.model.intercept_
         if not isinstance(weights, np.ndarray):
             weights = weights.toarray()
+        if not self.is_binary():
+            return self._outputs(np.atleast_2d(weights), bias)
         if weights.size != self.width:
             raise UntranslatableError("it has several outputs")
         loss = getattr(self.model, "loss", None)
@@ -54,17 +68,41 @@ class LinearPredictor(Predictor):
         )
         return _dense(model, weights, takes_threshold=loss != "modified_huber")
 
+    def _outputs(self, weights: Any, bias: Any) -> Outputs:
+        _require_double(weights)
+        if len(weights) != len(self.classes or [0]):
+            raise UntranslatableError("it has several outputs")
+        biases = np.broadcast_to(bias, len(weights)).tolist()
+        scores = [Model.from_weights(w, b) for w, b in zip(weights, biases, strict=True)]
+        # The others rescale each class's own probability, as some older solvers do too.
+        is_softmax = (
+            type(self.model).__name__ in _LOGISTIC
+            and getattr(self.model, "multi_class", None) != "ovr"
+            and self.model.solver != "liblinear"
+        )
+        link = Link.softmax if is_softmax else Link.identity
+        return Outputs(scores, link, sys.float_info.max, False, is_softmax)
+
+
+def _require_double(weights: Any) -> None:
+    if weights.itemsize < 8:
+        raise UntranslatableError("its sums in single precision depend on their order")
+
 
 class NetworkPredictor(Predictor):
-    def translate(self, threads: int) -> Translation:
-        self.require_two_classes()
+    def translate(self, threads: int) -> Translation | Outputs:
         network = self.model
-        if network.n_outputs_ != 1 or network.out_activation_ != "logistic":
-            raise UntranslatableError("it has several outputs")
         if network.activation not in Activation.__members__:
             raise UntranslatableError(f"the importer does not know {network.activation!r} units")
         layers = list(zip(network.coefs_, network.intercepts_, strict=True))
-        return _dense(Model.from_layers(layers, Activation[network.activation]), network.coefs_[0])
+        activation = Activation[network.activation]
+        if network.n_outputs_ != 1:
+            raise UntranslatableError("it has several outputs")
+        model = Model.from_layers(layers, activation)
+        if self.is_binary():
+            return _dense(model, network.coefs_[0])
+        _require_double(network.coefs_[0])
+        return Outputs([model], Link[network.out_activation_], sys.float_info.max, False)
 
 
 def tree_arrays(tree: Any, leaves: Any) -> TreeArrays:
@@ -95,21 +133,33 @@ class ForestPredictor(Predictor):
         drawn[first.estimators_samples_[0]] = 1
         return drawn
 
-    def translate(self, threads: int) -> Translation:
-        self.require_two_classes()
+    def translate(self, threads: int) -> Translation | Outputs:
         members = getattr(self.model, "estimators_", [self.model])
-        model = Model.from_trees(
-            self.model.n_features_in_,
-            [tree_arrays(member.tree_, member.tree_.value[:, 0, 1]) for member in members],
-            comparison=SplitTest.single_at_most,
-            averaged=True,
-            scale=Scale.probability,
-            threads=threads,
-        )
+        if self.model.n_outputs_ != 1:
+            raise UntranslatableError("it has several outputs")
+        models = [
+            Model.from_trees(
+                self.model.n_features_in_,
+                [tree_arrays(member.tree_, member.tree_.value[:, 0, at]) for member in members],
+                comparison=SplitTest.single_at_most,
+                averaged=True,
+                scale=Scale.probability,
+                threads=threads,
+            )
+            for at in self._classes_to_import(members)
+        ]
         takes_missing = members[0].__sklearn_tags__().input_tags.allow_nan
+        if not self.is_binary():
+            return Outputs(models, Link.identity, _LARGEST_SINGLE, takes_missing)
         # It compares two sums, and the other class's has its own rounding.
         slack = len(members) * DOUBLE_ROUNDOFF
-        return Translation(model, DOUBLE_ROUNDOFF, slack, _LARGEST_SINGLE, takes_missing)
+        return Translation(models[0], DOUBLE_ROUNDOFF, slack, _LARGEST_SINGLE, takes_missing)
+
+    def _classes_to_import(self, members: Sequence[Any]) -> Sequence[int]:
+        count = len(self.classes or [0])
+        if count > 2 and count * sum(each.tree_.node_count for each in members) > _MOST_NODES:
+            raise UntranslatableError("its trees are too large to hold once for each class")
+        return [1] if self.is_binary() else range(count)
 
     def predict(self, rows: Any) -> Any:
         return self._for(rows).predict(rows)
@@ -130,50 +180,58 @@ class BoostingPredictor(Predictor):
     def leaf_counts(self) -> Model:
         return _counted(self.model.n_features_in_, self.model.estimators_[:COUNTED_TREES, 0])
 
-    def translate(self, threads: int) -> Translation:
-        self.require_two_classes()
+    def translate(self, threads: int) -> Translation | Outputs:
         booster = self.model
         # The exponential loss works on half the log-odds.
-        factor = {"log_loss": 1.0, "exponential": 2.0}.get(booster.loss)
-        if factor is None or booster.init not in (None, "zero"):
+        factor = 2.0 if booster.loss == "exponential" else 1.0
+        if booster.loss not in _BOOSTING_LOSSES or booster.init not in (None, "zero"):
             raise UntranslatableError("the importer does not know its loss or initial estimator")
-        trees = [member.tree_ for member in booster.estimators_[:, 0]]
         step = factor * booster.learning_rate
-        model = Model.from_trees(
-            booster.n_features_in_,
-            [tree_arrays(tree, step * tree.value[:, 0, 0]) for tree in trees],
-            comparison=SplitTest.single_at_most,
-            base=factor * booster._raw_predict_init(np.zeros((1, booster.n_features_in_))).item(),
-            threads=threads,
-        )
-        ties_positive = model.with_cut(math.nextafter(0, -1))
+        bases = factor * booster._raw_predict_init(np.zeros((1, booster.n_features_in_)))
+        models = [
+            Model.from_trees(
+                booster.n_features_in_,
+                [tree_arrays(each.tree_, step * each.tree_.value[:, 0, 0]) for each in members],
+                comparison=SplitTest.single_at_most,
+                base=base,
+                threads=threads,
+            )
+            for members, base in zip(booster.estimators_.T, bases.ravel().tolist(), strict=True)
+        ]
+        if not self.is_binary():
+            return Outputs(models, _BOOSTING_LOSSES[booster.loss], _LARGEST_SINGLE, False)
+        ties_positive = models[0].with_cut(math.nextafter(0, -1))
         return Translation(ties_positive, DOUBLE_ROUNDOFF, 0.0, _LARGEST_SINGLE, False)
 
 
 class HistogramPredictor(Predictor):
-    """HistGradientBoostingClassifier, whose trees read the categorical features first."""
+    """HistGradientBoosting, whose trees read the categorical features first."""
 
-    def translate(self, threads: int) -> Translation:
-        self.require_two_classes()
+    def translate(self, threads: int) -> Translation | Outputs:
         booster = self.model
-        if booster.loss != "log_loss":
+        if booster.loss not in _BOOSTING_LOSSES:
             raise UntranslatableError("the importer does not know its loss")
-        model = Model.from_trees(
-            booster.n_features_in_,
-            self._trees(booster._predictors, "value"),
-            base=booster._baseline_prediction.item(),
-            threads=threads,
-        )
-        return Translation(model, DOUBLE_ROUNDOFF)
+        models = [
+            Model.from_trees(
+                booster.n_features_in_,
+                self._trees(booster._predictors, "value", at),
+                base=base,
+                threads=threads,
+            )
+            for at, base in enumerate(booster._baseline_prediction.ravel().tolist())
+        ]
+        if self.is_binary():
+            return Translation(models[0], DOUBLE_ROUNDOFF)
+        return Outputs(models, _BOOSTING_LOSSES[booster.loss])
 
     def leaf_counts(self) -> Model:
         trees = self._trees(self.model._predictors[:COUNTED_TREES], "count")
         return Model.from_trees(self.model.n_features_in_, trees, threads=1)
 
-    def _trees(self, rounds: Sequence[Any], leaf: str) -> list[TreeArrays]:
+    def _trees(self, rounds: Sequence[Any], leaf: str, output: int = 0) -> list[TreeArrays]:
         coded, width = self.categories(), self.model.n_features_in_
         order = np.array([*coded, *(at for at in range(width) if at not in coded)])
-        return [histogram_arrays(trees[0], order, leaf) for trees in rounds]
+        return [histogram_arrays(trees[output], order, leaf) for trees in rounds]
 
     def categories(self) -> Mapping[int, Sequence[Any]]:
         if getattr(self.model, "_preprocessor", None) is None:
@@ -208,15 +266,13 @@ def members_of(bitset: Any) -> list[int]:
 
 
 PREDICTORS: dict[str, type[Predictor]] = {
-    **dict.fromkeys(_LOGISTIC, LinearPredictor),
+    **dict.fromkeys((*_LOGISTIC, *_LINEAR_REGRESSORS), LinearPredictor),
     "LinearSVC": LinearPredictor,
     "PassiveAggressiveClassifier": LinearPredictor,
     "Perceptron": LinearPredictor,
     "RidgeClassifier": LinearPredictor,
     "RidgeClassifierCV": LinearPredictor,
     "SGDClassifier": LinearPredictor,
-    "MLPClassifier": NetworkPredictor,
-    # A regressor runs through its own predict, but its leaves still tell its training rows.
     **{
         name + task: predictor
         for task in ("Classifier", "Regressor")
@@ -227,6 +283,7 @@ PREDICTORS: dict[str, type[Predictor]] = {
             "RandomForest": ForestPredictor,
             "GradientBoosting": BoostingPredictor,
             "HistGradientBoosting": HistogramPredictor,
+            "MLP": NetworkPredictor,
         }.items()
     },
 }

@@ -42,12 +42,18 @@ class LightGbm final : public Imported {
       classes = numbered_classes(std::max<std::int64_t>(parsed(saved.header["num_class"]), 2));
     }
     translate(*this, [&] {
-      if (is_logistic) return translated(saved, std::span(words).subspan(1), provenance);
-      throw Untranslatable("its objective, " + printable(words[0]) + ", is not one log-odds");
+      const std::span options = std::span(words).subspan(1);
+      require_known_trees(saved, options, provenance);
+      if (is_logistic && (!provenance.wrapper || provenance.wrapper->has_two_classes)) {
+        translation = translated(saved, options);
+      } else {
+        output_model = outputs_of(saved, words[0], options);
+      }
     });
     std::vector<std::uint8_t> uses;
     // Its library will run the trees, and follows their indexes unchecked.
-    if (provenance.is_file && !translation) saved.model(saved.trees.size(), 1, "leaf_value", uses);
+    if (provenance.is_file && !translation && !output_model)
+      saved.model(saved.trees.size(), 1, "leaf_value", uses);
     try {
       leaf_counts_ = saved.model(kCountedTrees, 1, "leaf_count", uses);
     } catch (const InputError&) {
@@ -105,9 +111,9 @@ class LightGbm final : public Imported {
     }
   }
 
-  Translation translated(const LightGbmText& saved, std::span<const std::string_view> options,
-                         const Provenance& provenance) {
-    require_two_classes(*this, provenance);
+  static void require_known_trees(const LightGbmText& saved,
+                                  std::span<const std::string_view> options,
+                                  const Provenance& provenance) {
     if (saved.trees.empty()) throw Untranslatable("it has no trees");
     for (const LightGbmText::Block& tree : saved.trees) {
       if (tree.find("is_linear").value_or("0") != "0") throw Untranslatable("it has linear trees");
@@ -115,16 +121,17 @@ class LightGbm final : public Imported {
     if (provenance.wrapper && provenance.wrapper->stops_predicting_early) {
       throw Untranslatable("it stops predicting early");
     }
-    require_known(options, [](std::string_view word) { return split(word, ":")[0]; }, " sigmoid ");
+    require_known(
+        options, [](std::string_view word) { return split(word, ":")[0]; }, " num_class sigmoid ");
     constexpr auto kName = &LightGbmText::Block::Line::first;
     require_known(saved.header.lines, kName, kHeaderOptions);
     for (const auto& tree : saved.trees) require_known(tree.lines, kName, kTreeOptions);
+  }
 
-    if (!options.empty()) slope_ = parsed<double>(after(options.back(), ":"));
-    require(slope_ > 0, "its sigmoid is ", slope_);
-    const std::size_t count = saved.trees.size();
+  // All its trees, as one model.
+  Model read_trees(const LightGbmText& saved) {
     std::vector<std::uint8_t> uses;
-    raw_ = saved.model(count, 1, "leaf_value", uses);
+    Model all = saved.model(saved.trees.size(), 1, "leaf_value", uses);
     for (const auto& [way, what] : {std::pair(kZeroIsMissing, "0 as missing"),
                                     std::pair(kCategory, "a feature as a category")}) {
       for (const std::uint8_t use : uses) {
@@ -133,6 +140,35 @@ class LightGbm final : public Imported {
       }
     }
     uses_ = uses;
+    return all;
+  }
+
+  OutputModel outputs_of(const LightGbmText& saved, std::string_view objective,
+                         std::span<const std::string_view> options) {
+    for (const std::string_view option : options) {
+      if (option.starts_with("sigmoid:") && option != "sigmoid:1")
+        throw Untranslatable("its sigmoid is not 1");
+    }
+    const Link link =
+        objective == "multiclass" ? Link::softmax
+        : objective == "multiclassova" || objective == "binary" || objective == "cross_entropy"
+            ? Link::logistic
+            : link_of(objective,
+                      " fair huber lambdarank mape quantile rank_xendcg regression regression_l1 ",
+                      " gamma poisson tweedie ");
+    const auto count = parsed<std::uint32_t>(saved.header["num_tree_per_iteration"]);
+    std::vector<double> output_of(saved.trees.size());
+    for (std::size_t at = 0; at < output_of.size(); ++at) output_of[at] = double(at % count);
+    const Model all = read_trees(saved);
+    return {dealt(all.ensemble()->trees, output_of, count, width, all.ensemble()->averaged), link};
+  }
+
+  Translation translated(const LightGbmText& saved, std::span<const std::string_view> options) {
+    if (!options.empty()) slope_ = parsed<double>(after(options.back(), ":"));
+    require(slope_ > 0, "its sigmoid is ", slope_);
+    const std::size_t count = saved.trees.size();
+    raw_ = read_trees(saved);
+    std::vector<std::uint8_t> uses;
     margin_factor = raw_->ensemble()->averaged ? slope_ / double(count) : slope_;
     // The text keeps six digits of the slope, which matters only away from a cut of 0.
     return {.model = slope_ == 1 ? *raw_ : saved.model(count, slope_, "leaf_value", uses),

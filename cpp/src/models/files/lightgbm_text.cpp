@@ -110,16 +110,6 @@ void require_sound_linear(const Block& tree, std::size_t width) {
 
 }  // namespace
 
-Words split(std::string_view text, std::string_view between) {
-  Words words;
-  for (std::size_t end = 0; (end = text.find(between)) < text.size();) {
-    words.push_back(text.substr(0, end));
-    text.remove_prefix(end + between.size());
-  }
-  words.push_back(text);
-  return words;
-}
-
 Block::Block(std::string_view text) {
   for (const std::string_view line : split(text, "\n")) {
     if (line.empty()) continue;

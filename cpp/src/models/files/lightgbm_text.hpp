@@ -4,9 +4,6 @@
 
 namespace stillfair {
 
-using Words = std::vector<std::string_view>;
-Words split(std::string_view text, std::string_view between);
-
 // LightGBM's text form. It points into the text.
 struct LightGbmText {
   // The lines of the header or of a tree, each a name and a value.

@@ -67,6 +67,16 @@ std::set<std::size_t> Features::native_categorical() const {
   return positions;
 }
 
+Words split(std::string_view text, std::string_view between) {
+  Words words;
+  for (std::size_t end = 0; (end = text.find(between)) < text.size();) {
+    words.push_back(text.substr(0, end));
+    text.remove_prefix(end + between.size());
+  }
+  words.push_back(text);
+  return words;
+}
+
 bool is_ubjson(std::string_view bytes) {
   return bytes.size() > 1 && bytes[0] == '{' && std::string_view("LiUIl").find(bytes[1]) < 5;
 }
@@ -90,9 +100,9 @@ Tree tree_of(std::initializer_list<std::span<const double>> columns, std::vector
   return std::move(trees_from({&tree, 1}, comparison, 1).front());
 }
 
-void translate(Imported& imported, const std::function<Translation()>& make) {
+void translate(Imported& imported, const std::function<void()>& make) {
   try {
-    imported.translation = make();
+    make();
   } catch (const Untranslatable& reason) {
     imported.untranslatable = reason.what();
   } catch (const Malformed& error) {
@@ -100,16 +110,33 @@ void translate(Imported& imported, const std::function<Translation()>& make) {
   }
 }
 
+Link link_of(std::string_view objective, std::string_view plain, std::string_view exponential) {
+  const std::string word = say(' ', objective, ' ');
+  if (plain.find(word) < plain.size()) return Link::identity;
+  if (exponential.find(word) < exponential.size()) return Link::exp;
+  throw Untranslatable("the importer does not know its objective, " + printable(objective));
+}
+
+std::vector<Model> dealt(std::vector<Tree> trees, std::span<const double> output_of,
+                         std::size_t outputs, std::size_t features, bool averaged) {
+  if (outputs == 0 || outputs > trees.size() || output_of.size() < trees.size() ||
+      !all_within(output_of, double(outputs))) {
+    throw Malformed("its trees do not fit its outputs");
+  }
+  std::vector<Ensemble> all(outputs, {.features = features, .averaged = averaged});
+  for (std::size_t at = 0; at < trees.size(); ++at) {
+    all[static_cast<std::size_t>(output_of[at])].trees.push_back(std::move(trees[at]));
+  }
+  std::vector<Model> models;
+  models.reserve(outputs);
+  for (Ensemble& each : all) models.emplace_back(std::move(each), Scale::margin);
+  return models;
+}
+
 std::vector<Json> numbered_classes(std::size_t count) {
   std::vector<Json> classes(count);
   for (std::size_t at = 0; at < count; ++at) classes[at] = at;
   return classes;
-}
-
-void require_two_classes(const Imported& imported, const Provenance& provenance) {
-  if (provenance.wrapper ? !provenance.wrapper->has_two_classes : imported.classes.size() != 2) {
-    throw Untranslatable("it does not choose between two classes");
-  }
 }
 
 }  // namespace stillfair

@@ -16,6 +16,9 @@ std::shared_ptr<Imported> load_own_format(const Document& document);
 std::shared_ptr<Imported> load_xgboost(const Document& document, const Provenance& provenance);
 std::shared_ptr<Imported> load_lightgbm(std::string_view text, const Provenance& provenance);
 
+using Words = std::vector<std::string_view>;
+Words split(std::string_view text, std::string_view between);
+
 bool is_ubjson(std::string_view bytes);
 // Without a byte order mark or leading space.
 std::string_view text_in(std::string_view bytes);
@@ -24,8 +27,14 @@ std::string_view text_in(std::string_view bytes);
 Tree tree_of(std::initializer_list<std::span<const double>> columns, std::vector<CategorySet> sets,
              SplitTest comparison = SplitTest::at_most);
 
-// Sets its translation, or else why it has none.
-void translate(Imported& imported, const std::function<Translation()>& make);
+// Runs what sets its translation or its outputs, or else says why it has none.
+void translate(Imported& imported, const std::function<void()>& make);
+
+// The link of the regression objective of this name. Each list has a space around each name.
+Link link_of(std::string_view objective, std::string_view plain, std::string_view exponential);
+// The trees that belong to each output, as that output's model.
+std::vector<Model> dealt(std::vector<Tree> trees, std::span<const double> output_of,
+                         std::size_t outputs, std::size_t features, bool averaged = false);
 
 // An option that we do not know could change a decision. `known` has a space around each name.
 void require_known(const auto& options, auto name_of, std::string_view known) {
@@ -39,7 +48,6 @@ void require_known(const auto& options, auto name_of, std::string_view known) {
 
 // The classes of a booster that keeps no labels.
 std::vector<Json> numbered_classes(std::size_t count);
-void require_two_classes(const Imported& imported, const Provenance& provenance);
 
 template <typename Number = std::int64_t>
 Number parsed(std::string_view word) {

@@ -12,10 +12,31 @@ bool is_logistic(const XGBoostDocument& saved) {
   return saved.objective == "binary:logistic" || saved.objective == "reg:logistic";
 }
 
-// From version 3.1 on it is a list.
-float prior_of(const XGBoostDocument& saved) {
-  const std::string_view text = saved.shape["base_score"].text();
-  return parsed<float>(text.starts_with('[') ? text.substr(1, text.size() - 2) : text);
+// From version 3.1 on it is a list, with a number for each output.
+std::vector<float> priors_of(const XGBoostDocument& saved) {
+  std::string_view text = saved.shape["base_score"].text();
+  if (text.starts_with('[')) text = text.substr(1, text.size() - 2);
+  std::vector<float> priors;
+  for (const std::string_view word : split(text, ",")) priors.push_back(parsed<float>(word));
+  return priors;
+}
+
+float margin_of(float prior, Link link) {
+  return link == Link::logistic ? -std::log(1 / prior - 1)
+         : link == Link::exp    ? std::log(prior)
+                                : prior;
+}
+
+void require_known_trees(const XGBoostDocument& saved) {
+  if (saved.targets != 1) throw Untranslatable("it has several outputs");
+  if (saved.forest == nullptr) throw Untranslatable("it is a linear booster");
+  if (saved.trees.empty()) throw Untranslatable("it has no trees");
+  require_known(saved.booster.children, &Document::key, " gbtree model name weight_drop ");
+  require_known(saved.shape.children, &Document::key,
+                " base_score boost_from_average num_class num_feature num_target ");
+  require_known(saved.forest->children, &Document::key,
+                " cats gbtree_model_param iteration_indptr tree_info trees ");
+  require_known(saved.trees[0].children, &Document::key, kXgboostTreeOptions);
 }
 
 std::vector<Tree> all_trees(const XGBoostDocument& saved) {
@@ -43,9 +64,16 @@ class XGBoost final : public Imported {
     labels_ = saved.labels();
     for (const auto& [feature, labels] : labels_) labelled.insert(feature);
     read_attributes(saved, provenance);
-    translate(*this, [&] { return translated(saved, provenance); });
+    translate(*this, [&] {
+      require_known_trees(saved);
+      if (is_logistic(saved) && (!provenance.wrapper || provenance.wrapper->has_two_classes)) {
+        translation = translated(saved);
+      } else {
+        output_model = outputs_of(saved);
+      }
+    });
     // Its library will run the trees, and follows their indexes unchecked.
-    if (provenance.is_file && !translation && saved.forest != nullptr) {
+    if (provenance.is_file && !translation && !output_model && saved.forest != nullptr) {
       const Model checked(Ensemble{width, all_trees(saved)});
     }
     keep_traces_of_training(saved);
@@ -83,7 +111,7 @@ class XGBoost final : public Imported {
 
   double probability(std::span<const double> row) const override {
     const std::vector<Tree>& trees = translation.value().model.ensemble()->trees;
-    const float base = -std::log(1 / prior_ - 1);
+    const float base = margin_of(prior_, Link::logistic);
     float margin = base;
     for (std::size_t at = 0; at < trees.size(); ++at) {
       const double leaf = trees[at].value_for(row);
@@ -152,24 +180,38 @@ class XGBoost final : public Imported {
     }
   }
 
-  Translation translated(const XGBoostDocument& saved, const Provenance& provenance) {
-    if (!is_logistic(saved) || saved.targets != 1) {
-      throw Untranslatable("its objective, " + printable(saved.objective) +
-                           ", is not one log-odds");
+  OutputModel outputs_of(const XGBoostDocument& saved) const {
+    if (!saved.weights.empty()) throw Untranslatable("it is DART, and not of two classes");
+    const bool has_classes =
+        saved.objective == "multi:softprob" || saved.objective == "multi:softmax";
+    const Link link =
+        has_classes ? Link::softmax
+        : is_logistic(saved)
+            ? Link::logistic
+            : link_of(
+                  saved.objective,
+                  " rank:map rank:ndcg rank:pairwise reg:absoluteerror reg:linear "
+                  "reg:pseudohubererror reg:quantileerror reg:squarederror reg:squaredlogerror ",
+                  " count:poisson reg:gamma reg:tweedie ");
+    std::vector<Tree> trees = all_trees(saved);
+    if (rounds > 0)
+      trees.erase(trees.begin() + std::ptrdiff_t(std::min(saved.trees_in(rounds), trees.size())),
+                  trees.end());
+    OutputModel made{dealt(std::move(trees), (*saved.forest)["tree_info"].wholes(),
+                           has_classes ? saved.classes : 1, width),
+                     link};
+    const std::vector<float> priors = priors_of(saved);
+    if (priors.size() != 1 && priors.size() != made.scores.size())
+      throw Malformed("its base score");
+    for (std::size_t at = 0; at < made.scores.size(); ++at) {
+      made.single_starts.push_back(margin_of(priors[at % priors.size()], link));
     }
-    require_two_classes(*this, provenance);
-    if (saved.forest == nullptr) throw Untranslatable("it is a linear booster");
-    if (saved.trees.empty()) throw Untranslatable("it has no trees");
-    require_known(saved.booster.children, &Document::key, " gbtree model name weight_drop ");
-    require_known(saved.shape.children, &Document::key,
-                  " base_score boost_from_average num_class num_feature num_target ");
-    require_known(saved.forest->children, &Document::key,
-                  " cats gbtree_model_param iteration_indptr tree_info trees ");
-    require_known(saved.trees[0].children, &Document::key, kXgboostTreeOptions);
-    if (saved.shape["base_score"].text().find(',') != std::string::npos) {
-      throw Untranslatable("it has several outputs");
-    }
-    const double prior = prior_ = prior_of(saved);
+    return made;
+  }
+
+  Translation translated(const XGBoostDocument& saved) {
+    if (priors_of(saved).size() != 1) throw Untranslatable("it has several outputs");
+    const double prior = prior_ = priors_of(saved)[0];
     if (!(prior > 1e-5 && prior < 1 - 1e-5)) {
       throw Untranslatable("its base score is " + shortest(prior));
     }
@@ -180,6 +222,11 @@ class XGBoost final : public Imported {
       model = Model(Ensemble{width, {first, first + std::ptrdiff_t(used)}, model.ensemble()->base});
     }
     weights_.assign(saved.weights.begin(), saved.weights.end());
+    if (weights_.empty()) {
+      output_model = {.scores = {model},
+                      .link = Link::logistic,
+                      .single_starts = {margin_of(prior_, Link::logistic)}};
+    }
     // DART rounds four times for each tree.
     return {model,
             {kSingleRoundoff * (weights_.empty() ? 1 : 4), 4 * kSingleRoundoff / (1 - prior)}};
@@ -190,7 +237,7 @@ class XGBoost final : public Imported {
     try {
       // A leaf keeps its rows' summed curvature, which only in the first tree is one for all.
       if (is_logistic(saved) || saved.objective == "reg:squarederror") {
-        const double prior = is_logistic(saved) ? prior_of(saved) : 0;
+        const double prior = is_logistic(saved) ? priors_of(saved)[0] : 0;
         const double curvature = is_logistic(saved) ? prior * (1 - prior) : 1;
         leaf_counts_.emplace(Ensemble{width, {saved.tree(0, 1 / curvature, "sum_hessian")}});
       }

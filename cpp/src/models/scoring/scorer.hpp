@@ -83,6 +83,21 @@ class Scorer {
   virtual void run(RowRange range, Scratch& scratch, ScoredRows& outcome) const = 0;
 };
 
+// Finds scores themselves, adding in the order that the models' libraries do.
+class Summer {
+ public:
+  virtual ~Summer() = default;
+  // Adds job j's trees for row range.first + i to sums[j * kTaskRows + i], or for any other form
+  // writes its score there. `range` starts at a multiple of kBlockRows, and has up to kTaskRows.
+  virtual void run(RowRange range, Scratch& scratch, const ScoredRows& rows,
+                   double* sums) const = 0;
+};
+
+// With `single`, each sum is rounded to single precision.
+std::unique_ptr<Summer> sliced_summer(std::vector<Job> jobs, bool single);
+std::unique_ptr<Summer> walking_summer(std::vector<Job> jobs, bool single);
+std::unique_ptr<Summer> dense_summer(std::vector<Job> jobs);
+
 // The sums of leaves between which an ensemble's decision is in doubt.
 struct DoubtfulSums {
   double low;

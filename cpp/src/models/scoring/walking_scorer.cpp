@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "base/parallel.hpp"
@@ -57,10 +58,10 @@ class CategoryMaps {
   Bits bits_;
 };
 
-// Moves each walker `levels` down. Records its node's value, and keeps it unless that is a leaf.
+// Moves each walker `levels` down. Records its node, and keeps it unless that is a leaf.
 template <bool kCategorical>
 std::size_t descend(const Tree& tree, const CategoryMaps& maps, Columns x, std::size_t levels,
-                    Walker* walkers, std::size_t count, double* values) {
+                    Walker* walkers, std::size_t count, std::uint32_t* reached) {
   const Tree::Node* const nodes = tree.nodes().data();
   std::size_t kept = 0;
   for (std::size_t first = 0; first < count; first += kAbreast) {
@@ -80,7 +81,7 @@ std::size_t descend(const Tree& tree, const CategoryMaps& maps, Columns x, std::
       }
     }
     for (const Walker walker : abreast) {
-      values[walker.row] = nodes[walker.node].value;
+      reached[walker.row] = walker.node;
       walkers[kept] = walker;
       kept += nodes[walker.node].is_leaf() ? 0 : 1;
     }
@@ -89,13 +90,38 @@ std::size_t descend(const Tree& tree, const CategoryMaps& maps, Columns x, std::
 }
 
 void find_leaves(const Tree& tree, const CategoryMaps& maps, Columns x,
-                 std::span<const std::uint32_t> rows, Walker* walkers, double* values) {
+                 std::span<const std::uint32_t> rows, Walker* walkers, std::uint32_t* reached) {
   const auto step = tree.category_sets().empty() ? descend<false> : descend<true>;
   std::size_t count = rows.size();
   for (std::size_t at = 0; at < count; ++at) walkers[at] = {rows[at], 0};
   // Few rows end before a balanced tree would.
   std::size_t levels = std::min<std::size_t>(tree.depth(), std::bit_width(tree.leaves()));
-  for (; count > 0; levels = 4) count = step(tree, maps, x, levels, walkers, count, values);
+  for (; count > 0; levels = 4) count = step(tree, maps, x, levels, walkers, count, reached);
+}
+
+Columns read_block(RowRange block, Scratch& scratch, const ScoredRows& outcome) {
+  const std::size_t rows = block.end - block.first;
+  const std::size_t stride = rows | 8;  // never a power of 2 large enough to crowd a cache set
+  const std::size_t features = outcome.rows().features();
+  auto* const values = scratch.room<double>(0, 2 * (features + 1) * stride);
+  std::fill_n(values, rows, kLowest);
+  for (std::size_t feature = 0; feature < features; ++feature) {
+    double* const column = values + 2 * (feature + 1) * stride;
+    outcome.read(feature, block, rows, column);
+    std::transform(column, column + rows, column + stride,
+                   [](double x) { return x > kLowest ? x : kLowest; });
+  }
+  return {values, stride};
+}
+
+template <typename Visit>
+void for_each_block(RowRange range, const ScoredRows& scored, Visit visit) {
+  constexpr std::size_t kCachedValues = 1 << 16;
+  const std::size_t rows =
+      std::clamp(kCachedValues / scored.rows().features(), std::size_t{8}, kTaskRows);
+  for (std::size_t first = range.first; first < range.end; first += rows) {
+    visit(RowRange{first, std::min(range.end, first + rows)});
+  }
 }
 
 class WalkingScorer : public Scorer {
@@ -112,44 +138,24 @@ class WalkingScorer : public Scorer {
   }
 
   void run(RowRange range, Scratch& scratch, ScoredRows& outcome) const override {
-    constexpr std::size_t kCachedValues = 1 << 16;
-    const std::size_t rows =
-        std::clamp(kCachedValues / job_.model.features(), std::size_t{8}, kTaskRows);
-    for (std::size_t first = range.first; first < range.end; first += rows) {
-      decide_block({first, std::min(range.end, first + rows)}, scratch, outcome);
-    }
+    for_each_block(range, outcome, [&](RowRange block) { decide_block(block, scratch, outcome); });
   }
 
  private:
-  static Columns read_block(RowRange block, Scratch& scratch, const ScoredRows& outcome) {
-    const std::size_t rows = block.end - block.first;
-    const std::size_t stride = rows | 8;  // never a power of 2 large enough to crowd a cache set
-    const std::size_t features = outcome.rows().features();
-    auto* const values = scratch.room<double>(0, 2 * (features + 1) * stride);
-    std::fill_n(values, rows, kLowest);
-    for (std::size_t feature = 0; feature < features; ++feature) {
-      double* const column = values + 2 * (feature + 1) * stride;
-      outcome.read(feature, block, rows, column);
-      std::transform(column, column + rows, column + stride,
-                     [](double x) { return x > kLowest ? x : kLowest; });
-    }
-    return {values, stride};
-  }
-
   void decide_block(RowRange block, Scratch& scratch, ScoredRows& outcome) const {
     const Ensemble& ensemble = *job_.model.ensemble();
     const std::size_t size = block.end - block.first;
     const Columns x = read_block(block, scratch, outcome);
     auto* const walkers = scratch.room<Walker>(1, size);
-    auto* const leaves = scratch.room<double>(2, size);
+    auto* const leaves = scratch.room<std::uint32_t>(2, size);
     std::vector<double> sums(size);
     std::vector<std::uint32_t> open(size);
     std::iota(open.begin(), open.end(), 0);
 
     for (std::size_t done = 0; done < ensemble.trees.size() && !open.empty();) {
       find_leaves(ensemble.trees[done], maps_[done], x, open, walkers, leaves);
-      ++done;
-      for (const std::uint32_t row : open) sums[row] += leaves[row];
+      const Tree::Node* const nodes = ensemble.trees[done++].nodes().data();
+      for (const std::uint32_t row : open) sums[row] += nodes[leaves[row]].value;
       if (done % kTreesBetweenExits != 0) continue;
       check_interrupt();
       std::erase_if(open, [&](std::uint32_t row) {
@@ -170,7 +176,67 @@ class WalkingScorer : public Scorer {
   std::vector<double> most_to_come_;
 };
 
+bool split_alike(const Tree& a, const Tree& b) {
+  return a.category_sets() == b.category_sets() &&
+         std::ranges::equal(a.nodes(), b.nodes(), [](const Tree::Node& x, const Tree::Node& y) {
+           return x.left == y.left && x.test == y.test && (x.is_leaf() || x.value == y.value);
+         });
+}
+
+class WalkingSummer : public Summer {
+ public:
+  WalkingSummer(std::vector<Job> jobs, bool single) : jobs_(std::move(jobs)), single_(single) {
+    const Tree* last = nullptr;
+    for (std::size_t round = 0, added = 1; std::exchange(added, 0) > 0; ++round) {
+      for (std::size_t job = 0; job < jobs_.size(); ++job) {
+        const std::vector<Tree>& trees = jobs_[job].model.ensemble()->trees;
+        if (round >= trees.size()) continue;
+        Turn& turn = turns_.emplace_back(Turn{job, &trees[round]});
+        if (job == 0 || last == nullptr || !split_alike(*last, *turn.tree))
+          turn.maps.emplace(*turn.tree);
+        last = turn.tree;
+        ++added;
+      }
+    }
+  }
+
+  void run(RowRange range, Scratch& scratch, const ScoredRows& rows, double* sums) const override {
+    for_each_block(range, rows, [&](RowRange block) {
+      const std::size_t size = block.end - block.first;
+      const Columns x = read_block(block, scratch, rows);
+      auto* const walkers = scratch.room<Walker>(1, size);
+      auto* const leaves = scratch.room<std::uint32_t>(2, size);
+      const std::span all(scratch.room<std::uint32_t>(3, size), size);
+      std::iota(all.begin(), all.end(), 0);
+      for (const auto& [job, tree, maps] : turns_) {
+        check_interrupt();
+        if (maps) find_leaves(*tree, *maps, x, all, walkers, leaves);
+        const Tree::Node* const nodes = tree->nodes().data();
+        double* const own = sums + job * kTaskRows + (block.first - range.first);
+        for (std::size_t row = 0; row < size; ++row) own[row] += nodes[leaves[row]].value;
+        for (std::size_t row = 0; single_ && row < size; ++row) own[row] = float(own[row]);
+      }
+    });
+  }
+
+ private:
+  struct Turn {
+    std::size_t job;
+    const Tree* tree;
+    // Empty if it splits as the tree before it does, as a forest's do for each class.
+    std::optional<CategoryMaps> maps;
+  };
+
+  std::vector<Job> jobs_;
+  bool single_;
+  std::vector<Turn> turns_;
+};
+
 }  // namespace
+
+std::unique_ptr<Summer> walking_summer(std::vector<Job> jobs, bool single) {
+  return std::make_unique<WalkingSummer>(std::move(jobs), single);
+}
 
 std::unique_ptr<Scorer> walking_scorer(std::vector<Job> jobs) {
   return std::make_unique<WalkingScorer>(std::move(jobs.front()));
