@@ -9,7 +9,7 @@
 namespace stillfair {
 namespace {
 
-constexpr std::size_t kMostScores = 200'000'000;
+constexpr std::size_t kMostKeptScores = 200'000'000;
 constexpr std::size_t kSampledRows = 1 << 16;
 
 // A score and its weight.
@@ -62,9 +62,9 @@ void KeptScores::absorb(std::string_view state) {
 }
 
 void KeptScores::keep(Part part) {
-  require((rows_ += part.group.size()) * part.scores.size() <= kMostScores,
+  require((rows_ += part.group.size()) * part.scores.size() <= kMostKeptScores,
           "`top` and `above_median` keep every model's score of every row, and take at most ",
-          with_commas(kMostScores),
+          with_commas(kMostKeptScores),
           " scores. Merge equal rows with `count`, or work out the cut-off and give `threshold`.");
   parts_.push_back(std::move(part));
 }
