@@ -20,18 +20,18 @@ struct Method {
   std::size_t load = 0;
 };
 
-struct Group {
+struct JobGroup {
   std::unique_ptr<Scorer> (*make)(std::vector<Job>);
   std::vector<Job> jobs;
 };
 
-std::vector<Group> grouped(std::span<const Model> models, const Decider::Options& options) {
+std::vector<JobGroup> grouped(std::span<const Model> models, const Decider::Options& options) {
   Method linear{linear_scorer, 256};
   Method network{network_scorer, 8};
   Method sliced{sliced_scorer, 65'536};
   Method walking{walking_scorer, 1};
   Method plain{plain_scorer, 1};
-  std::vector<Group> groups;
+  std::vector<JobGroup> groups;
   const auto close = [&](Method& method) {
     if (!method.jobs.empty()) groups.push_back({method.make, std::exchange(method.jobs, {})});
     method.load = 0;
@@ -65,7 +65,7 @@ Decider::Decider(std::span<const Model> models, const Options& options)
     : models_(models.begin(), models.end()), threads_(options.threads) {
   require(options.roundings.empty() || options.roundings.size() == models.size(), "There are ",
           options.roundings.size(), " roundings for ", models.size(), " models.");
-  std::vector<Group> groups = grouped(models, options);
+  std::vector<JobGroup> groups = grouped(models, options);
   scorers_.resize(groups.size());
   parallel_for(groups.size(), threads_, [&](std::size_t at, unsigned) {
     scorers_[at] = groups[at].make(std::move(groups[at].jobs));
