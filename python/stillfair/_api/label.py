@@ -17,7 +17,7 @@ from stillfair._tables import Table, open_table
 from stillfair._tables.features import decoded
 from stillfair._tables.opened import Opened
 from stillfair._tables.spark import is_spark
-from stillfair._tables.table import Batch
+from stillfair._tables.table import Batch, Copied
 from stillfair._text import printable
 
 
@@ -97,11 +97,13 @@ class _Pool:
         table = self._open(columns, missing)
         if self.call.write is None or table.can_be_read_again:
             return Opened(table, columns, rows)
-        return _Kept(table, list(dict.fromkeys([*columns, *table.names])), rows, self.kept)
+        return _Kept(
+            table, list(dict.fromkeys([*columns, *map(Copied, table.names)])), rows, self.kept
+        )
 
     def lines(self, rows: list[int]) -> Iterator[Iterable[Any]]:
         """A header, then each row's position and all of its columns."""
-        names, position = self.table.names, "position"
+        names, position = [Copied(name) for name in self.table.names], "position"
         while self.table.has(position):
             position += "_"
         yield [position, *names]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -32,6 +33,8 @@ def as_rows(lines: Iterable[Iterable[Any]]) -> str:
 
 
 def _own_cell(value: Any) -> str:
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
     text = "" if value is None else str(value)
     return text if _NUMBER.fullmatch(text) else _as_text(text)
 

@@ -126,7 +126,7 @@ def _has_no_plain_form(values: Any) -> bool:
     return kind in ("PeriodDtype", "IntervalDtype", "Object", "Int128", "UInt128")
 
 
-def to_arrow(values: Any, name: str) -> pa.Array:
+def to_arrow(values: Any, name: str, *, may_nest: bool = False) -> pa.Array:
     """A NumPy or Arrow array as one Arrow array of booleans, numbers or text."""
     if isinstance(values, pa.ChunkedArray):
         values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
@@ -148,6 +148,8 @@ def to_arrow(values: Any, name: str) -> pa.Array:
             return _from_decimal(values)
         return values.cast(pa.float32() if kind == pa.float16() else pa.large_string())
     except pa.ArrowException:
+        if may_nest:
+            return values
         raise InputError(
             f"Column {quoted(name)} holds {kind}. Give one number, text or boolean for each row."
         ) from None

@@ -23,7 +23,7 @@ from stillfair._tables.copies import FIRST_ROWS, ReadFile, hashes_of, require_no
 from stillfair._tables.folders import files_at, readable
 from stillfair._tables.formats import JSON, other_kind, reader_of
 from stillfair._tables.prefetch import prefetched
-from stillfair._tables.table import Batch, Reading, Table
+from stillfair._tables.table import Batch, Reading, Table, without_copied
 from stillfair._tables.totals import SourceTable
 from stillfair._tables.unpacking import Copy, unpacked
 from stillfair._text import listed, name_key, printable, quoted
@@ -77,6 +77,8 @@ class FileTable(Table):
 
     def _each_files_batches(self, columns: list[str], rows: int) -> Iterator[Batch]:
         files = []
+        # Rows that are only copied have been judged before, and lists have no hash.
+        is_judged = without_copied(columns) == columns
         for index, path in enumerate(self.paths):
             table = self._first if index == 0 else self._open(index)
             self.notes += [note for note in table.notes if note not in self.notes]
@@ -86,7 +88,7 @@ class FileTable(Table):
             start, size = b"", 0
             with readable(table.label):
                 for batch in table.batches(own, rows):
-                    if self._is_collection and not size:
+                    if self._is_collection and is_judged and not size:
                         start = hashes_of(batch, FIRST_ROWS).tobytes()
                     size += batch.rows
                     for name, value in given.items():
@@ -95,7 +97,7 @@ class FileTable(Table):
             reopen = partial(self._open, index, again=True)
             files.append(ReadFile(path, size, start, tuple(given.values()), own, reopen))
         with readable(self.label):
-            require_no_copies(files)
+            require_no_copies(files if is_judged else [])
 
     def _no_such_column(self, name: str) -> str:
         return self._first._no_such_column(name)

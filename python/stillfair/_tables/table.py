@@ -63,6 +63,14 @@ class Attached(str):
         return self is not other
 
 
+class Copied(str):
+    """The name of a column that is only passed on, and so may hold lists or records."""
+
+
+def without_copied(names: Iterable[str]) -> list[str]:
+    return [name for name in names if not isinstance(name, Copied)]
+
+
 @dataclass(frozen=True)
 class Batch:
     """Consecutive rows of a table. The engine's Batch explains each method."""
@@ -128,7 +136,7 @@ class Batch:
     # A stream cannot look back, and the engine may keep its batches to read them again.
     @cached_property
     def _empty_rows(self) -> Bits | None:
-        blank = rows_blank_in(self.arrays.values(), self.rows)
+        blank = rows_blank_in((self.arrays[n] for n in without_copied(self.arrays)), self.rows)
         if blank is None:
             return None
         others = self.table.every_column(self.first_row, self.first_row + self.rows)
@@ -266,9 +274,13 @@ class ColumnTable(Table):
     def _own_batches(self, columns: list[str], rows: int) -> Iterator[Batch]:
         found = {name: self.positions_of(name) for name in columns}
         positions = sorted({position for each in found.values() for position in each})
+        judged = {position for name in without_copied(columns) for position in found[name]}
         first_row = 0
         for size, read in self._read(positions, rows):
-            whole = {p: to_arrow(a, self.names[p]) for p, a in zip(positions, read, strict=True)}
+            whole = {
+                p: to_arrow(a, self.names[p], may_nest=p not in judged)
+                for p, a in zip(positions, read, strict=True)
+            }
             for name, (first, *others) in found.items():
                 if not all(whole[first].equals(whole[other]) for other in others):
                     raise InputError(

@@ -9,7 +9,7 @@ import pyarrow as pa
 from stillfair import _core
 from stillfair._core import InputError
 from stillfair._tables.arrays import rows_blank_in, to_arrow
-from stillfair._tables.table import BATCH_ROWS, Attached, Batch, ColumnTable
+from stillfair._tables.table import BATCH_ROWS, Attached, Batch, ColumnTable, without_copied
 
 _FEW_CELLS = 1 << 16
 _SEARCHED_CELLS = 1 << 20
@@ -39,8 +39,8 @@ class SourceTable(ColumnTable):
         for batch in super().batches(columns, rows):
             last = batch
             yield batch
-        if last is not None and columns and self.may_hold_totals:
-            self._search_end(last, columns)
+        if last is not None and self.may_hold_totals and (judged := without_copied(columns)):
+            self._search_end(last, judged)
 
     def _search_end(self, last: Batch, columns: Sequence[str]) -> None:
         stop = last.first_row + last.rows
