@@ -149,7 +149,43 @@ def test_a_count_stands_for_its_rows():
 def test_a_page_hides_a_group_with_few_known_people():
     rows = people()
     rows.loc[rows.index[rows.known == "A"][3:], "known"] = None
-    assert "the decisions and outcomes of A" in stillfair.audit(rows, **SAMPLED).to_markdown()
+    page = stillfair.audit(rows, **SAMPLED).to_markdown()
+    assert "the decisions and outcomes of A" in page
+    assert "Only the people whose group is known count" in page
+
+
+def test_a_page_hides_a_rate_that_rests_on_one_known_person():
+    rows = people().assign(a=0.5, b=0.5)
+    rows.loc[rows.index[(rows.known == "A") & rows.y][1:], "known"] = None
+    audit = stillfair.audit(rows, truth="y", metric="true_positive_rate", **SAMPLED)
+    assert "the rates of A that need truth" in audit.to_markdown()
+
+
+def test_min_share_leaves_out_only_a_group_that_is_surely_small():
+    random, size = np.random.default_rng(0), 20_000
+    race = random.choice(list("ABC"), size, p=[0.08, 0.46, 0.46])
+    rows = pd.DataFrame({"race": race, "old": random.random(size) < 0.5, "a": 0.08, "b": 0.46})
+    rows["new"] = rows.old & ~((race == "A") & (random.random(size) < 0.3))
+    given = {"decision": "old", "update": "new", "min_share": 0.05}
+    given["group_probability"] = {"A": "a", "B": "b", "C": "b"}
+    sampled = given | {"group": "known", "missing_group": "random"}
+    for seed in range(30):
+        chosen = stillfair.label(rows, labels=150, seed=seed, **given).rows
+        found = stillfair.check(rows.assign(known=rows.race.iloc[chosen]), **sampled)
+        assert found.verdict != "pass"
+        assert not found.coverage.left_out
+    found = stillfair.check(rows.assign(known=rows.race[::5]), **sampled | {"min_share": 0.12})
+    assert [group.values for group in found.coverage.left_out] == [("A",)]
+
+
+def test_a_record_of_few_known_groups_does_not_take_its_own_model_for_another(tmp_path):
+    rows, record = people(30_000, seed=1, known=0.005), tmp_path / "audit.json"
+    stillfair.audit(rows, truth="y", metric="equalized_odds", save=record, **SAMPLED)
+    rows["known"] = rows.race
+    swapped = rows.assign(old=rows.old & (rows.race == "B"))
+    for own, is_withheld in ((rows, False), (swapped, True)):
+        found = stillfair.check(own, update="new", against=record)
+        assert found.to_dict()["against"]["withheld"] == is_withheld
 
 
 @pytest.mark.parametrize(

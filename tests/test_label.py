@@ -50,6 +50,28 @@ def test_every_row_of_a_cell_is_as_likely_and_a_seed_repeats():
     assert draws[7] == stillfair.label(rows, seed=7, **given).rows != draws[8]
 
 
+def test_a_second_round_does_not_choose_the_neighbours_of_the_first():
+    rows, given = pool(), {"group": "sex", "decision": "old", "truth": "y", "labels": 20}
+    first = stillfair.label(labelled(rows, []), **given).rows
+    second = stillfair.label(labelled(rows, first), **given).rows
+    # By chance, 4% of the rows lie so near.
+    assert (np.abs(np.subtract.outer(second, first)).min(axis=1) <= 20).sum() <= 5
+
+
+def test_a_record_that_fixes_missing_truth_says_how_to_go_on(tmp_path):
+    rows, record = pool(), tmp_path / "audit.json"
+    stillfair.audit(rows, **AUDIT | {"missing_truth": None}, save=record)
+    few, given = labelled(pool(seed=3), range(900)), {"update": "new", "against": record}
+    assert "--missing-truth random in a new audit" in " ".join(
+        stillfair.check(few, **given).text().split()
+    )
+    with pytest.raises(stillfair.InputError, match="--missing-truth random and --force"):
+        stillfair.label(few, labels=50, **given)
+    stillfair.audit(rows, **AUDIT, save=record, force=True)
+    assert len(stillfair.label(few, labels=50, **given).rows) == 50
+    assert stillfair.check(few, **given).to_dict()["against"]["entry"] == 2
+
+
 def test_an_undecided_check_names_the_labels_and_each_round_is_a_new_check(tmp_path):
     rows, record = pool(60_000), tmp_path / "audit.json"
     stillfair.audit(pool(seed=1), **AUDIT, save=record)
@@ -113,6 +135,7 @@ def test_a_cell_with_no_label_stays_unknown_and_is_named():
         ({"labels": 0}, "--labels"),
         ({"update": ["new", "old"]}, "no random sample for another"),
         ({"metric": "selection_rate"}, "nothing to label"),
+        ({"metric": "f1"}, "--metric f1 does not go"),
         ({"truth": "y"}, "has its outcome already"),
         ({"missing_truth": "unknown"}, "--missing-truth random"),
         ({"bound": "betting"}, "betting"),
@@ -144,3 +167,19 @@ def test_written_rows_stay_text_and_replace_nothing(tmp_path):
     stream = pa.Table.from_pandas(rows).to_reader(max_chunksize=64)
     assert stillfair.label(stream, labels=30, write=out, force=True, **GATE).rows == chosen
     assert out.read_bytes() == before[0]
+
+
+@pytest.mark.parametrize("form", ["frame", "parquet", "folder", "stream"])
+def test_lists_and_records_are_written_as_json(tmp_path, form):
+    rows, out = pool(400).drop(columns="y"), tmp_path / "todo.csv"
+    rows["chat"] = [[{"said": f"é{at}"}] for at in rows.index]
+    data = {"frame": rows, "parquet": tmp_path / "pool.parquet", "folder": tmp_path / "parts"}
+    rows.to_parquet(data["parquet"])
+    data["folder"].mkdir()
+    for start in (0, 200):
+        rows[start : start + 200].to_parquet(data["folder"] / f"{start}.parquet")
+    data["stream"] = pa.Table.from_pandas(rows).to_reader(max_chunksize=64)
+    chosen = stillfair.label(data[form], labels=30, write=out, **GATE).rows
+    assert [json.loads(chat) for chat in pd.read_csv(out).chat] == list(rows.chat[chosen])
+    with pytest.raises(stillfair.InputError, match="'chat' holds list"):
+        stillfair.label(rows, labels=30, write=out, **GATE | {"group": "chat"})

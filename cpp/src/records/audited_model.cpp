@@ -100,7 +100,7 @@ Json ModelConfirmation::json() const {
 
 ModelConfirmation confirmation_of(Proof proof, const RecordedGroups& recorded, const Tally& tally,
                                   const std::vector<Group>& groups, const Policy& policy,
-                                  unsigned threads) {
+                                  unsigned threads, double known) {
   std::vector<Group> all = groups;
   auto [places, strata] = place_among(all, recorded);
   for (auto& stratum : strata) {
@@ -111,8 +111,8 @@ ModelConfirmation confirmation_of(Proof proof, const RecordedGroups& recorded, c
   // Of a range of cut-offs, a record has the cells of the middle one alone.
   const bool by_class = tally.parts && tally.parts->fixed_cutoffs == 0;
   if (by_class) audited.parts = audited_classes(recorded, *tally.parts, places, all.size());
-  return {std::move(proof),
-          drift(audited, tally, strata, by_class ? by_part(policy, tally) : policy, threads)};
+  return {std::move(proof), drift(audited, tally, strata,
+                                  by_class ? by_part(policy, tally) : policy, threads, known)};
 }
 
 Strata recorded_strata(Counts& counts, RecordedGroups recorded, const Policy& policy) {

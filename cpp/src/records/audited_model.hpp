@@ -34,9 +34,10 @@ struct ModelConfirmation {
 };
 
 // Compares the model's gaps in `tally`, whose groups are `groups`, with the recorded ones.
+// `known` is as drift() takes it.
 ModelConfirmation confirmation_of(Proof proof, const RecordedGroups& recorded, const Tally& tally,
                                   const std::vector<Group>& groups, const Policy& policy,
-                                  unsigned threads = 0);
+                                  unsigned threads = 0, double known = 1);
 
 // The strata that a record compares. A group of them that has no rows here is added, empty.
 Strata recorded_strata(Counts& counts, RecordedGroups recorded, const Policy& policy);

@@ -29,7 +29,7 @@ struct Twice {
 using Rates = std::vector<Twice>;
 
 std::vector<Rates> rates_in_both(const Tally& audited, const Tally& current, const Strata& strata,
-                                 const Policy& policy) {
+                                 const Policy& policy, double known) {
   std::vector<Rates> all;
   for (const Compared& compared : compared_under(policy, strata)) {
     // A record stores only counts.
@@ -48,7 +48,7 @@ std::vector<Rates> rates_in_both(const Tally& audited, const Tally& current, con
       const double share = is_clustered(current) ? effective_share(tally_for(current, property),
                                                                    property, now.groups[at].groups)
                                                  : 1 / policy.max_cluster.value_or(1);
-      then.groups[at] = thinned(then.groups[at], share);
+      then.groups[at] = thinned(then.groups[at], share * (compared.groups.empty() ? 1 : known));
       if (!is_clustered(current)) now.groups[at] = thinned(now.groups[at], share);
       Twice& rate = rates.emplace_back(then.groups[at].term(1, 0), now.groups[at].term(1, 0));
       // A record has no scores, so its cut-off is taken to err as this one would on as many rows.
@@ -106,7 +106,7 @@ double largest(Sought sought, const Rates& all, const PairSearch& search, double
 }  // namespace
 
 Drift drift(const Tally& audited, const Tally& current, const Strata& strata, const Policy& policy,
-            unsigned threads) {
+            unsigned threads, double known) {
   require_comparable(current, strata, {.properties = {}});
   require(audited.groups() >= current.groups(), "The audit needs a place for every group.");
   // The audit's rows may have been weighted on a larger scale.
@@ -115,7 +115,7 @@ Drift drift(const Tally& audited, const Tally& current, const Strata& strata, co
       std::max(policy.max_weight.value_or(current.largest_weight()), audited.largest_weight());
   const PairSearch search{wide.bound_for(current), threads};
 
-  const std::vector<Rates> all = rates_in_both(audited, current, strata, policy);
+  const std::vector<Rates> all = rates_in_both(audited, current, strata, policy, known);
   Drift result;
   const auto raise = [](double& most, double value) { most = std::fmax(most, value); };
   for (const Rates& rates : all) {

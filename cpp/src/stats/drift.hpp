@@ -16,8 +16,9 @@ struct Drift {
 };
 
 // `audited` starts with the groups of `current`, empty if need be. Each sample is bounded by
-// itself, so the two may share any of their rows.
+// itself, so the two may share any of their rows. Where the audit's cells are estimates, they tell
+// only as much as the share of its rows whose group was `known`.
 Drift drift(const Tally& audited, const Tally& current, const Strata& strata, const Policy& policy,
-            unsigned threads = 0);
+            unsigned threads = 0, double known = 1);
 
 }  // namespace stillfair

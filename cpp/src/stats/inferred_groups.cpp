@@ -252,4 +252,17 @@ std::shared_ptr<const Estimator> inferred_rate(const SampledCells& cells, const 
   return std::make_shared<InferredRate>(cells, property, has_update);
 }
 
+double most_rows_of(const SampledCells& cells, std::size_t group, double error) {
+  const std::size_t own = group % cells.names;
+  Vector pull(cells.names);
+  pull[own] = 1;
+  double rows = 0;
+  KnownGroupsError sampling;
+  for (const SampledCell& cell : cells.by_stratum.at(group / cells.names)) {
+    rows += cell.known > 0 ? cell.members(own) : cell.rows;
+    if (cell.known > 0 && cell.known < cell.rows) sampling.add(cell, pull, cells.trust);
+  }
+  return sampling.jump > 0 ? rows + Bound().upper(sampling.term(), error) : rows;
+}
+
 }  // namespace stillfair

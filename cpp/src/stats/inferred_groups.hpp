@@ -12,4 +12,7 @@ namespace stillfair {
 std::shared_ptr<const Estimator> inferred_rate(const SampledCells& cells, const Property& property,
                                                bool has_update);
 
+// An upper bound on how many of the rows are in this group.
+double most_rows_of(const SampledCells& cells, std::size_t group, double error);
+
 }  // namespace stillfair

@@ -6,9 +6,23 @@
 
 #include "base/error.hpp"
 #include "stats/estimators.hpp"
+#include "stats/inferred_groups.hpp"
 #include "stats/over_clusters.hpp"
 
 namespace stillfair {
+namespace {
+
+// A few known groups can miss a large group altogether, and leaving it out would hide harm to it.
+// With none known nothing passes, so the estimate will do.
+bool is_surely_under(double share, const Tally& tally, std::size_t group, double rows) {
+  constexpr double kChanceOfLeavingOut = 0.005;
+  if (!(tally.rows(group) / rows < share)) return false;
+  const auto* sample = tally.summaries.find<GroupSample>();
+  return sample == nullptr || sample->by_update[0].known() == 0 ||
+         most_rows_of(sample->by_update[0], group, kChanceOfLeavingOut) / rows < share;
+}
+
+}  // namespace
 
 void Policy::validate() const {
   require(!properties.empty(), "Name at least one `metric`.");
@@ -61,7 +75,8 @@ Strata strata_of(const Tally& tally, const std::vector<std::size_t>& stratum_of,
   for (std::vector<std::size_t>& groups : strata) {
     double rows = 0;
     for (const std::size_t group : groups) rows += tally.rows(group);
-    std::erase_if(groups, [&](std::size_t group) { return tally.rows(group) / rows < min_share; });
+    std::erase_if(
+        groups, [&](std::size_t group) { return is_surely_under(min_share, tally, group, rows); });
   }
   return led_by(std::move(strata), tally);
 }

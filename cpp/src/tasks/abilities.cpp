@@ -24,7 +24,7 @@ std::string given(const Spec& spec, const char* name) {
 template <Reads Kind>
 std::string estimated_metric(const Spec& spec) {
   for (const Property& metric : policy_of(spec).properties) {
-    if (!metric.is_rate() && metric.reads == Kind) return "`metric` " + metric.name;
+    if (!metric.is_rate() && metric.reads == Kind) return say("`metric` ", metric.name);
   }
   return {};
 }

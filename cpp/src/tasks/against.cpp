@@ -17,6 +17,12 @@ struct Judged {
   std::vector<Group> absent;
 };
 
+double share_with_known_groups(const Record& record, std::size_t test) {
+  const Json& result = record.tests ? record.result["tests"].array().at(test) : record.result;
+  const Json& known = result["group_probability"]["known"];
+  return known.is_null() ? 1 : known.number() / result["rows"].number();
+}
+
 // An update has the verdict, and the change, of the first test in which it fares worst.
 void enter_verdicts(LedgerEntry& entry, const std::vector<Judged>& tests, bool withheld) {
   entry.created = now();
@@ -73,10 +79,10 @@ Result Against::check(const TestCounts& counts, const Tests& tests, const Record
     const RecordedGroups& audited = recorded[at].groups;
     Spec allowed = specs[at];
     allowed.delta = entry.delta;
-    return Judged{
-        check_counts(counts[at], allowed, threads, strata[at], &audited),
-        confirmation_of(proof, audited, own.tally, own.groups, policy_of(specs[at]), threads),
-        absent_groups(own, strata[at], present[at])};
+    return Judged{check_counts(counts[at], allowed, threads, strata[at], &audited),
+                  confirmation_of(proof, audited, own.tally, own.groups, policy_of(specs[at]),
+                                  threads, share_with_known_groups(record_, at)),
+                  absent_groups(own, strata[at], present[at])};
   });
   // If one test shows another model, it is another model in all.
   const bool withheld =

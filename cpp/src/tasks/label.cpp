@@ -59,8 +59,11 @@ void suppose_labels(Request& request, bool for_groups) {
     } else {
       require(spec.missing_truth.value_or("random") == "random",
               "These labels are a sample, to be judged with `missing_truth` random. ",
-              request.against ? "The record fixes it otherwise, so audit again with that."
-                              : "Give that, or leave it out.");
+              request.against
+                  ? say("The record fixes it otherwise, so no check against it could use them. ",
+                        "Repeat its audit with `missing_truth` random and `force`, which keeps ",
+                        "its ledger.")
+                  : say("Give that, or leave it out."));
       spec.missing_truth = "random";
       if (!spec.truth) spec.truth = "";
       if (spec.metrics.empty() && request.tests.empty()) spec.metrics = {"equalized_odds"};
@@ -183,9 +186,14 @@ std::vector<std::uint64_t> rows_to_label(const RowKinds& kinds, const LabelFrame
                                          std::vector<std::uint64_t> wanted, std::uint64_t seed) {
   std::vector<std::uint64_t> left;
   left.reserve(frame.cells.size());
-  for (const LabelCell& cell : frame.cells) left.push_back(whole(cell.rows - cell.labelled));
+  std::uint64_t labelled = 0;
+  for (const LabelCell& cell : frame.cells) {
+    left.push_back(whole(cell.rows - cell.labelled));
+    labelled += whole(cell.labelled);
+  }
   std::vector<std::uint64_t> rows;
-  Random random(seed);
+  // With an earlier round's stream, it would choose the neighbours of that round's rows.
+  Random random(seed, labelled);
   for (std::size_t row = 0; row < kinds.of_row.size(); ++row) {
     const std::uint32_t kind = kinds.of_row[row];
     const auto cell = kind == RowKinds::kDropped ? std::nullopt : frame.cell_of[kind];

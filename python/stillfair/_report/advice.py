@@ -113,6 +113,11 @@ def _more_rows(update: UpdateResult) -> str:
     )
 
 
+def _is_fixed(result: Counted) -> bool:
+    """Whether a record sets the policy."""
+    return getattr(result, "against", None) is not None
+
+
 def beyond_more_rows(result: Counted, update: UpdateResult) -> str:
     """What would help, if unknown values leave the verdict open however many rows there are."""
     policy, coverage, limits = result.policy, result.coverage, update.at_unlimited_rows
@@ -128,7 +133,8 @@ def beyond_more_rows(result: Counted, update: UpdateResult) -> str:
         if policy.missing_truth == "unknown" and update.change.estimate is not None:
             remedies.append(
                 "If chance alone decides which rows with the same group and decisions have truth, "
-                "say so with --missing-truth random."
+                "say so with --missing-truth random"
+                + (" in a new audit." if _is_fixed(result) else ".")
             )
     if result.group_probability and result.group_probability.open_rows:
         causes.append("the rows that no known group speaks for")

@@ -30,6 +30,8 @@ def about_groups(result: Counted) -> list[str]:
             f"No known group speaks for {counted(inferred.open_rows, 'row')}, since no row like "
             "them has one. The bounds hold whichever groups they are in."
         )
+    if result.policy.min_share:
+        said.append("--min-share leaves out only a group that is surely under it.")
     return said
 
 

@@ -227,6 +227,9 @@ std::string conceal_small_groups(Result& result, std::uint64_t least,
     Json& inferred = at(result.json, "group_probability");
     inferred.set("estimates", Json::Array());
     inferred.set("collect", {});
+    if (inferred["known"].number() > 0) {
+      return small.notice() + " Only the people whose group is known count towards that number.";
+    }
   }
   Texts said = conceal_calibration(result.json, small);
   if (!small.empty()) said.insert(said.begin(), small.notice());

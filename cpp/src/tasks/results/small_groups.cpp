@@ -32,6 +32,19 @@ std::vector<Property> rates_of_truth(const Policy& policy) {
   return rates;
 }
 
+// The people who are known to be in the group and lie under the rate, for one of the two models.
+double known_under(const Property& rate, const SampledCells& cells, std::size_t group,
+                   bool is_update) {
+  double people = 0;
+  if (group / cells.names >= cells.by_stratum.size()) return people;
+  for (const SampledCell& cell : cells.by_stratum[group / cells.names]) {
+    const bool decision = (is_update ? cell.after : cell.before) == 1;
+    if (rate.outcome(static_cast<Truth>(cell.truth), decision) == Outcome::outside) continue;
+    people += cell.known_in[group % cells.names];
+  }
+  return people;
+}
+
 }  // namespace
 
 std::string names_of(const std::vector<Group>& groups, std::size_t most) {
@@ -57,6 +70,12 @@ Json::Array group_sizes(const std::vector<Group>& groups, const std::vector<cons
       // An estimate from a few known people tells their decisions.
       if (const auto* sample = tally->summaries.find<GroupSample>()) {
         lower(people, sample->by_update[0].known(group));
+        for (const SampledCells& cells : sample->by_update) {
+          for (const Property& rate : rates) {
+            lower(under_a_rate, known_under(rate, cells, group, false));
+            lower(under_a_rate, known_under(rate, cells, group, true));
+          }
+        }
       }
       for (const Property& rate : rates) {
         lower(under_a_rate, transitions_of(*tally, rate, group).before().rows());
