@@ -10,7 +10,7 @@
 namespace stillfair {
 namespace {
 
-constexpr std::size_t kMostRows = 50'000;
+constexpr std::size_t kMostHintedRows = 50'000;
 // Of each kind: for one feature, and for all.
 constexpr std::size_t kMostFlags = 32;
 constexpr std::size_t kMostFlagsInAll = 320;
@@ -51,7 +51,7 @@ std::vector<double> commonest(std::vector<double> values, std::size_t most) {
 }
 
 Hints::Hints(const Pool& pool) : pool_(&pool), columns_(pool.features.features()) {
-  RowList rows(std::min(pool.size(), kMostRows));
+  RowList rows(std::min(pool.size(), kMostHintedRows));
   Random random(0);
   for (std::uint32_t at = 0; at < rows.size(); ++at) {
     rows[at] =

@@ -27,11 +27,11 @@ constexpr double kPickedWeight = 0.05;
 
 // Each group's share of positive answers, drawn towards that of all groups.
 Surrogate constant_surrogate(const Pool& pool, const Answers& answers) {
-  constexpr double kPriorRows = 10;
+  constexpr double kRowsOfPrior = 10;
   const double overall = (static_cast<double>(answers.positive.count()) + 0.5) /
                          (static_cast<double>(answers.rows.size()) + 1);
-  std::vector<double> rows(pool.groups, kPriorRows);
-  std::vector<double> positives(pool.groups, kPriorRows * overall);
+  std::vector<double> rows(pool.groups, kRowsOfPrior);
+  std::vector<double> positives(pool.groups, kRowsOfPrior * overall);
   for (const std::uint32_t row : answers.rows) {
     rows[pool.group[row]] += 1;
     positives[pool.group[row]] += answers.positive[row] ? 1 : 0;
