@@ -284,6 +284,8 @@ def test_the_check_counts_only_its_own_rows_without_truth():
         ({"max_accuracy_loss": 0.02}, "is for --prefer"),
         ({"prefer": "fairness", "rule": "same-gaps"}, "forbids"),
         ({"train_share": 0}, "left for training"),
+        ({"save_model": "never.onnx"}, "LightGBM's own text"),
+        ({"save_model": "never.pkl"}, "LightGBM's own text"),
     ],
 )
 def test_what_cannot_work_is_refused(options, reason):

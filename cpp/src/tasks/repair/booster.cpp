@@ -78,6 +78,10 @@ std::unique_ptr<Mendable> mendable_booster(const std::shared_ptr<const ModelSour
   if (format != ModelFormat::xgboost && format != ModelFormat::lightgbm) return nullptr;
   require(!saved_as || format == ModelFormat::lightgbm || saved_as->extension() == ".json",
           "An XGBoost model is written as JSON, so end `save_model` in .json.");
+  for (const char* ending : {".onnx", ".skops", ".pkl", ".pickle", ".joblib"}) {
+    require(!saved_as || saved_as->extension() != ending,
+            "A LightGBM model is written as LightGBM's own text, so end `save_model` in .txt.");
+  }
   return std::make_unique<Booster>(source);
 }
 
