@@ -316,6 +316,31 @@ def test_outputs_keep_text_as_text_and_hide_figures_of_few_people(tmp_path):
     assert (copy.members(0, data) == (rows.job == "<b>vet")).all()
 
 
+def test_a_page_is_the_same_whatever_a_tiny_group_was_given():
+    rows = people(3000).assign(old=lambda some: some.chance < 0.97)
+    pages = set()
+    for decision in (False, True):
+        rows.loc[:3, ["sex", "old"]] = ["X", decision]
+        pages.add(stillfair.explain(rows, **GAP).to_markdown())
+    assert len(pages) == 1
+
+
+def test_the_sharpest_segment_is_not_listed_twice():
+    place = np.arange(101_000) % 101
+    rows = pd.DataFrame({"large": place < 30, "sharp": place >= 90, "old": True})
+    chance = np.random.default_rng(0).random(len(rows))
+    rows["truth"] = chance >= 0.05 + 0.54 * rows.large + 0.714 * rows.sharp
+    result = stillfair.explain(rows, **ERRORS | {"features": ["large", "sharp"]})
+    assert confirmed(result) == ["large is 1", "sharp is 1"]
+
+
+def test_the_page_has_the_policys_text_and_the_caveat_of_weights():
+    rows, policy = people(500).assign(w=2), {"about": {"owner": "Credit risk"}}
+    result = stillfair.explain(rows, weight="w", policy=policy, **GAP)
+    assert "at most 5%, approximately" in result.text(width=999)
+    assert "Credit risk" in result.to_html()
+
+
 def test_groups_too_small_to_search_are_named():
     rows = people(3000)
     rows.loc[:29, "sex"] = "X"

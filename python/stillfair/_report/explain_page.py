@@ -15,6 +15,8 @@ def explain_page(result: Explained) -> Page:
         f"on that side of 0. The segments share the error of {chance(result.delta)}. The bounds "
         f"are {result.policy.bound}, and assume that the {units(result.policy)} are independent."
     )
+    if any(each.sharpest for each in result.segments):
+        method += " The one that lies furthest out is compared with all the rows outside it."
     if result.coverage.weighted:
         method += " The search counts rows. The figures are weighted, and their bounds approximate."
     sections = [

@@ -1,9 +1,9 @@
 """Segments and drivers in sentences and tables."""
 
+from stillfair._report.claims import error_chance
 from stillfair._report.numbers import about_numbers
 from stillfair._report.summary import Grid, Summary
 from stillfair._report.wording import (
-    chance,
     clusters,
     decimal,
     estimate,
@@ -90,15 +90,14 @@ def segment_blocks(result: Explained) -> list[str | Grid]:
     header = [*names, "rows", "share", figure_name(result), "elsewhere", "confirmed"]
     blocks: list[str | Grid] = [Grid(header, rows, len(names))] if rows else []
     blocks += [
-        f"Among segments with a tenth of the rows or more, the search found {each.text} furthest "
-        "out. It may overlap the others."
+        f"Among segments with a tenth of the compared rows or more, the search found {each.text} "
+        "furthest out. It may overlap the others, and is compared with all the rows outside it."
         for each in result.segments
         if each.sharpest
     ]
     blocks.append(
         f"Segments were sought on {result.searched_rows:,} rows, and their figures are of the "
-        f"other {result.confirming_rows:,}. The chance of any wrong confirmation is at most "
-        f"{chance(result.delta)}."
+        f"other {result.confirming_rows:,} ({error_chance(result, 'any wrong confirmation')})."
     )
     if result.too_small:
         blocks.append(f"Too few rows to search: {joined(map(subject, result.too_small))}.")

@@ -108,7 +108,9 @@ void carry_out(Study& study, std::size_t tests, unsigned threads) {
   for (const Question& question : study.questions) {
     const double error = delta / static_cast<double>(study.questions.size());
     const Interval figure = question.interval(bound, error, held.counts.tally);
-    const double sureness = std::max(figure.low, -figure.high);
+    // To lead with a tiny group would tell a page's reader that its decisions are extreme.
+    const bool is_tiny = std::ranges::count(study.found.too_small, &question) > 0;
+    const double sureness = is_tiny ? -kInfinity : std::max(figure.low, -figure.high);
     if (study.leading != nullptr && !(sureness > study.sureness)) continue;
     study.leading = &question;
     study.overall = figure;
@@ -161,6 +163,7 @@ Result explain(Request request, Shuffler& shuffler) {
   const Drivers drivers = drivers_of(*leading->leading, leading->sample, batches,
                                      tests.inputs[leading - studies.begin()], shuffler);
   Result result = described(studies, *leading, drivers, decisions);
+  if (!request.about.object().empty()) result.json.set("about", request.about);
   if (booking) {
     booking->write();
     notes.push_back(say("Entered these rows in the ledger ", printable(ledger[0].native()),

@@ -81,7 +81,15 @@ Proposed proposed(std::span<const Question> questions, const Sample& searched,
     lead.taken.push_back(best.choices);
     search(lead);
   }
-  if (sharpest) found.segments.push_back(std::move(*sharpest));
+  if (!sharpest) return found;
+  const auto is_listed = [&](const Subgroup& each) {
+    return each.question == sharpest->question &&
+           std::ranges::equal(each.conditions, sharpest->conditions, {}, &Condition::text,
+                              &Condition::text);
+  };
+  if (std::ranges::none_of(found.segments, is_listed)) {
+    found.segments.push_back(std::move(*sharpest));
+  }
   return found;
 }
 

@@ -12,7 +12,7 @@ struct Study {
   std::size_t confirming_rows = 0;
   Proposed found;
   std::vector<Proxy> proxies;
-  // The question whose figure is most surely far from 0, and that figure on all the rows.
+  // The searched question whose figure is most surely far from 0, and that figure on all the rows.
   const Question* leading = nullptr;
   Interval overall;
   double sureness = -kInfinity;
