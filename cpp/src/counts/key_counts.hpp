@@ -1,17 +1,23 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
 #include "counts/tally.hpp"
 
 namespace stillfair {
 
 // A score as a whole number of the same order, or kNoScore for NaN. Its leading bits tell scores
 // apart as finely near 1 as near 0. No score may be over 1e18 from 0.
-inline std::uint64_t score_key(double score) {
+[[gnu::always_inline]] inline std::uint64_t score_key(double score) {
+  // Sizes are compared by their bits, since comparing doubles makes branches that often mispredict.
   const auto bits = [](double number) { return std::bit_cast<std::uint64_t>(number); };
-  const double size = std::abs(score);
-  const std::uint64_t from_zero = bits(std::min(size, 0.5)) + bits(0.5) -
-                                  bits(std::min(std::max(1 - size, 0x1p-54), 0.5)) +
-                                  bits(std::max(size, 1.0)) - bits(1);
+  const std::uint64_t size = bits(std::abs(score));
+  const auto to_one = static_cast<std::uint64_t>(std::max(
+      std::bit_cast<std::int64_t>(1 - std::abs(score)), std::bit_cast<std::int64_t>(0x1p-54)));
+  const std::uint64_t from_zero = std::min(size, bits(0.5)) + bits(0.5) -
+                                  std::min(to_one, bits(0.5)) + std::max(size, bits(1)) - bits(1);
   const std::uint64_t sign = 0 - (bits(score) >> 63);
   return std::isnan(score) ? 0 : (1ULL << 63) + ((from_zero ^ sign) - sign);
 }

@@ -17,7 +17,8 @@ struct RowClasses {
   std::vector<std::uint32_t> of_row;
   std::vector<std::uint32_t> starts;
 
-  explicit RowClasses(const Rows& rows) : of_row(rows.group.size()), starts(3 * rows.groups + 2) {
+  [[gnu::flatten]] explicit RowClasses(const Rows& rows)
+      : of_row(rows.group.size()), starts(3 * rows.groups + 2) {
     for (std::size_t row = 0; row < of_row.size(); ++row) {
       const bool is_out = rows.is_dropped(row) || rows.weight_of(row) == 0;
       of_row[row] = is_out ? 3 * rows.groups : 3 * rows.group[row] + rows.truth_in(row);
