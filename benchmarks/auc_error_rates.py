@@ -1,6 +1,7 @@
 """Coverage, wrong passes and wrong fails of AUC, F1 and balanced accuracy, by simulation.
 
-Usage: auc_error_rates.py [auc] [designs] [decisions]. A check's true change is its tolerance.
+Usage: auc_error_rates.py [auc] [designs] [decisions] [beside] [TRIALS]. A check's true change is
+its tolerance. `beside` runs F1 and balanced accuracy with clusters, classes and cut-offs.
 """
 
 import sys
@@ -15,7 +16,7 @@ from scipy.stats import norm, rankdata
 
 import stillfair
 
-TRIALS = 1000
+TRIALS = next((int(word) for word in sys.argv[1:] if word.isdigit()), 1000)
 EPSILON = 0.02
 COLUMNS: dict[str, Any] = {"group": "group", "truth": "y", "decision": "old", "threads": 1}
 random = np.random.default_rng(0)
@@ -131,8 +132,70 @@ def decisions(metric: str, rows: int, prevalence: float, labelled: float = 1) ->
     verdicts(f"{title}: missed {missed / TRIALS:.1%}; check", draw, **options)
 
 
+def beside(metric: str, rows: int, **options: Any) -> None:
+    """The groups start alike. Group 1 then loses enough of its last label's right outputs that the
+    largest gap, over any classes or cut-offs, is the tolerance."""
+    if "classes" in options:
+        old = np.array([[48, 8, 4], [4, 24, 2], [1, 1, 8]]) / 100
+        parts = [(own, own) for own in np.eye(3, dtype=int)]
+    elif "cutoffs" in options:
+        old = np.array([[40, 20, 7, 3], [2, 4, 9, 15]]) / 100
+        parts = [(np.arange(2), 1 * (np.arange(4) >= first)) for first in (1, 2, 3)]
+    else:
+        old, parts = np.array([[66, 4], [6, 24]]) / 100, [(np.arange(2), np.arange(2))]
+    levels = old.shape[1]
+
+    def shares(lost: float) -> Any:
+        cells = old[:, :, None] * (0.98 * np.eye(levels) + 0.02 / levels)
+        cells[-1, -1, [0, -1]] += np.array([1, -1]) * lost * cells[-1, -1, -1]
+        return cells
+
+    def after(lost: float) -> Any:
+        counts, sides = shares(lost).sum(axis=1), np.eye(2)
+        return np.array([measure(metric, sides[y].T @ counts @ sides[yes]) for y, yes in parts])
+
+    lost = brentq(lambda lost: abs(after(0) - after(lost)).max() - EPSILON, 0, 1)
+
+    def group_of(group: int) -> Any:
+        cells = shares(group * lost)
+        if "cluster" in options:
+            # Clusters have 1 to 9 rows, and four rows in five are a copy of their cluster's.
+            cluster = np.repeat(np.arange(rows // 5), random.integers(1, 10, rows // 5))
+            shared, own = random.choice(cells.size, (2, len(cluster)), p=cells.ravel())
+            at = np.where(random.random(len(cluster)) < 0.8, shared[cluster], own)
+            more = {"n": at * 0 + 1, "cluster": 2 * cluster + group}
+        else:
+            at, more = np.arange(cells.size), {"n": random.multinomial(rows, cells.ravel())}
+        y, *outputs = np.unravel_index(at, cells.shape)
+        before, new = ((each + 1) / 5 if "cutoffs" in options else each for each in outputs)
+        return {"y": y, "old": before, "new": new, "group": y * 0 + group} | more
+
+    def draw() -> pd.DataFrame:
+        return table([group_of(0), group_of(1)])
+
+    title = f"{metric} of {rows} rows with {' and '.join(options)}"
+    options |= {"metric": metric, "count": "n"}
+    missed: list[bool] = []
+    gaps_missed = 0
+    for _ in range(TRIALS // 2):
+        found = stillfair.audit(draw(), **COLUMNS | {"decision": "new"}, **options).metrics[metric]
+        gaps_missed += found.gap.low is not None and not found.gap.low <= EPSILON <= found.gap.high
+        # Under cut-offs, the groups are shown at one that the rows chose.
+        shown = [] if "cutoffs" in options else list((found.classes or {"": found}).values())
+        for part, each in enumerate(shown):
+            missed += [
+                group.low is not None and not group.low <= after(at * lost)[part] <= group.high
+                for at, group in enumerate(each.groups)
+            ]
+    of_groups = f"groups missed {np.mean(missed):.1%}, " if missed else ""
+    verdicts(
+        f"{title}: {of_groups}gap missed {2 * gaps_missed / TRIALS:.1%}; check", draw, **options
+    )
+
+
 if __name__ == "__main__":
-    asked = sys.argv[1:] or ["auc", "designs", "decisions"]
+    asked = [word for word in sys.argv[1:] if not word.isdigit()]
+    asked = asked or ["auc", "designs", "decisions", "beside"]
     if "auc" in asked:
         for case in [(10, 500, 0.95), (30, 30, 0.99), (60, 3000, 0.86)]:
             coverage(*case)
@@ -149,3 +212,8 @@ if __name__ == "__main__":
         for rows, prevalence, labelled in [(30, 0.3, 1), (2000, 0.02, 1), (20_000, 0.3, 1)]:
             decisions(metric, rows, prevalence, labelled)
         decisions(metric, 20_000, 0.3, 0.1)
+    for metric in ["f1", "balanced_accuracy"] * ("beside" in asked):
+        for rows in (200, 5000):
+            beside(metric, rows, cluster="cluster", max_cluster=9)
+            beside(metric, rows, classes="all")
+            beside(metric, rows, cutoffs=(0.3, 0.7))
