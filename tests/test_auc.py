@@ -242,6 +242,14 @@ def test_copies_within_a_cluster_add_nothing():
     assert (copied.low, copied.high) == pytest.approx((alone.low, alone.high), abs=0.001)
 
 
+def test_clusters_claim_no_effective_rows(tmp_path):
+    rows = drawn(400).assign(person=np.arange(400) // 4)
+    result = stillfair.audit(rows, **AUC, cluster="person", report=tmp_path / "page.html")
+    assert (result.clusters, result.effective_rows) == (100, None)
+    assert "independent rows" not in repr(result)
+    assert "Effective rows" not in (tmp_path / "page.html").read_text()
+
+
 def test_a_cluster_in_both_groups_cancels_in_their_gap():
     rows = drawn(2000).assign(template=np.arange(2000))
     twins = pd.concat([rows.assign(group=0), rows.assign(group=1)], ignore_index=True)

@@ -56,6 +56,7 @@ def test_the_libraries_names_work():
         "precision_score": "precision",
         "balanced_accuracy_score": "balanced_accuracy",
         "zero_one_loss": "error_rate",
+        "accuracy_score_difference": "accuracy",
         "demographic_parity_difference": "selection_rate",
     }
     result = stillfair.audit(drawn(100), **COLUMNS, metric=list(names))
@@ -132,6 +133,40 @@ def test_cut_offs_found_on_the_rows_widen_the_bounds(metric):
     wide, narrow = (each.metrics[metric].groups[0] for each in (found, fixed))
     assert wide.estimate == narrow.estimate
     assert wide.low < narrow.low < narrow.high < wide.high
+
+
+@pytest.mark.parametrize("metric", NO_RATES)
+@pytest.mark.parametrize("design", [{}, {"cluster": "person", "max_cluster": 2}])
+def test_each_class_and_cut_off_is_judged_as_it_would_be_alone(metric, design):
+    rows = drawn(6000).assign(person=np.arange(6000) // 2)
+    level = np.where(rows.old == 1, 2, rows.amount % 2)
+    harmed = np.where((rows.index % 4 == 0) & (level == 2), 1, level)
+    rows = rows.assign(old=level, new=harmed, kind=np.where(rows.truth == 1, 2, rows.amount % 2))
+
+    def checked(**options):
+        given = COLUMNS | design | options
+        return stillfair.check(rows, **given, update="new", metric=metric).updates[0]
+
+    assert checked(threshold=0.5).verdict == "pass"
+    for together, alone in [
+        (checked(cutoffs=(0.5, 1.5)), [checked(threshold=1.5)]),
+        (
+            checked(truth="kind", classes="all"),
+            [checked(truth="kind", positive=own, truth_positive=own) for own in (1, 2)],
+        ),
+    ]:
+        assert together.verdict == "fail"
+        for side in ("estimate", "high"):
+            most = max(getattr(each.change, side) for each in alone)
+            assert getattr(together.change, side) == pytest.approx(most)
+
+
+def test_an_update_that_leaves_f1_undefined_names_the_group():
+    rows = drawn(400)
+    rows.loc[rows.group == "b", ["truth", "new"]] = 0
+    result = stillfair.check(rows, **COLUMNS, update="new", metric="f1")
+    assert result.verdict == "undecided"
+    assert "needs rows under the F1 of b" in repr(result)
 
 
 def test_betting_takes_balanced_accuracy_but_not_f1():

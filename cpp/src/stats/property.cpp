@@ -53,9 +53,11 @@ Texts metric_names() {
 }
 
 std::vector<Property> properties_named(std::string_view name) {
-  // As in scikit-learn's f1_score and Fairlearn's equalized_odds_difference.
+  // As in scikit-learn's f1_score, and Fairlearn's equalized_odds_difference and
+  // accuracy_score_difference.
   const auto is_meant = [&](const std::string& known) {
-    return name == known || name == known + "_score" || name == known + "_difference";
+    return name == known || name == known + "_score" || name == known + "_difference" ||
+           name == known + "_score_difference";
   };
   std::vector<Property> found;
   for (const Property& each : builtin_properties()) {

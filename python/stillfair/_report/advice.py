@@ -73,7 +73,8 @@ def what_would_help(check: Check, update: UpdateResult) -> list[str]:
     pool = pool_of(check, group) if group else []
     limit = [f"{joined(pool)} limit{'s' * (len(pool) == 1)} the verdict most."] * bool(pool)
     remedies = {"margin": _MARGIN, "merge": _MERGE, "labels": _LABELS, "rows": _more_rows(update)}
-    rates = (each.before for each in update.metrics[update.limiting_metric].groups)
+    groups = update.metrics[update.limiting_metric].groups
+    rates = (rate for each in groups for rate in (each.before, each.after))
     if update.change.high is None and None not in rates:
         limit = ["A ratio needs a reference with positives under both models, and it has too few."]
     elif update.change.high is None:

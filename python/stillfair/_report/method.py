@@ -36,6 +36,7 @@ def rows_section(coverage: Coverage, sentences: Sequence[Block], notes: Sequence
     facts = {"Rows counted": f"{coverage.rows:,}", "With no decision": "none"}
     if coverage.clusters:
         facts["Clusters"] = f"{coverage.clusters:,}, of up to {coverage.largest_cluster:,} rows"
+    if coverage.effective_rows is not None:
         facts["Effective rows"] = f"about {coverage.effective_rows:,}"
     if coverage.rows_dropped:
         facts["With no decision"] = f"{coverage.rows_dropped:,}, dropped"

@@ -182,7 +182,7 @@ def clusters(coverage: Coverage, policy: Policy) -> list[str]:
         else f"The largest has {coverage.largest_cluster:,}, and the bounds allow for "
         f"{policy.max_cluster:,}."
     )
-    if policy.metrics == ("auc",):
+    if coverage.effective_rows is None:
         return [f"The bounds count {coverage.clusters:,} clusters by {policy.cluster}. {limit}"]
     return [
         f"The bounds count {coverage.clusters:,} clusters by {policy.cluster}, whose "

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "counts/clusters.hpp"
+#include "counts/score_counts.hpp"
 #include "stats/estimators.hpp"
 #include "stats/means.hpp"
 #include "stats/over_clusters.hpp"
@@ -96,7 +97,10 @@ Coverage Coverage::of(const Counts& counts, const Strata& strata) {
   if (const auto* clusters = counts.tally.summaries.find<Clusters>()) {
     coverage.clusters = clusters->sizes.clusters;
     coverage.largest_cluster = whole(clusters->sizes.most_rows);
-    coverage.effective_rows = whole(std::round(stillfair::effective_rows(counts.tally)));
+    // It is of a rate or a mean, and would be taken for an AUC's.
+    if (counts.tally.summaries.find<ScoreCounts>() == nullptr) {
+      coverage.effective_rows = whole(std::round(stillfair::effective_rows(counts.tally)));
+    }
   }
   coverage.top = counts.top;
   coverage.cutoffs = counts.cutoffs;
