@@ -14,6 +14,7 @@ from stillfair._results.check import NotPassedError as NotPassedError
 from stillfair._results.demo import DemoResult
 from stillfair._results.epo import EpoResult as EpoResult
 from stillfair._results.explain import ExplainResult as ExplainResult
+from stillfair._results.label import LabelResult as LabelResult
 from stillfair._results.monitor import MonitorResult as MonitorResult
 from stillfair._results.monitor import PolicyMonitorResult as PolicyMonitorResult
 from stillfair._results.plan import PlanResult as PlanResult
@@ -62,6 +63,13 @@ def audit(
     weight: Any = None,
     max_weight: float | None = None,
     id: Any = None,
+    cluster: Any = None,
+    max_cluster: int | None = None,
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = None,
+    missing_group: str | None = None,
+    classes: Any = None,
+    cutoffs: str | Sequence[float] | None = None,
+    range: str | Sequence[float] | None = None,
     drop_missing: bool = False,
     missing: Any = None,
     missing_truth: str | None = None,
@@ -72,7 +80,7 @@ def audit(
     trust_pickle: bool = False,
     queries: int | None = None,
     scope: str | None = None,
-    journal: str | PathLike[str] | None = None,
+    journal: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
     batch_size: int | None = None,
     timeout: float | None = None,
     retries: int | None = None,
@@ -134,6 +142,13 @@ def check(
     weight: Any = None,
     max_weight: float | None = None,
     id: Any = None,
+    cluster: Any = None,
+    max_cluster: int | None = None,
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = None,
+    missing_group: str | None = None,
+    classes: Any = None,
+    cutoffs: str | Sequence[float] | None = None,
+    range: str | Sequence[float] | None = None,
     drop_missing: bool = False,
     missing: Any = None,
     missing_truth: str | None = None,
@@ -141,6 +156,13 @@ def check(
     radius: float | None = None,
     features: str | Sequence[str] | None = None,
     categorical: str | Sequence[str] | None = None,
+    queries: int | None = None,
+    scope: str | None = None,
+    journal: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    batch_size: int | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
+    rate_limit: float | None = None,
     trust_pickle: bool = False,
     columns: str | Sequence[str] | None = None,
     delimiter: str | None = None,
@@ -185,13 +207,19 @@ def decide(
     encoding: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    journal: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    batch_size: int | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
+    rate_limit: float | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> NDArray[np.bool_]:
     """Each model's decision on each row, as a boolean array with a row for each model.
 
-    `models` are fitted models, model files or functions of the rows. One that does not name its
-    features reads `features`, or else every column. The decisions are those of its own `predict`,
+    `models` are fitted models, model files, functions of the rows or endpoints. One that does not
+    name its features reads `features`, or else, unless it is an endpoint or has a `journal`, every
+    column. The decisions are those of its own `predict`,
     or with `threshold`, whether its probability is that or more. The logger "stillfair" says, at
     level INFO, which models could not be imported and ran through their own `predict`.
     """
@@ -277,6 +305,13 @@ def explain(
     weight: Any = None,
     max_weight: float | None = None,
     id: Any = None,
+    cluster: Any = None,
+    max_cluster: int | None = None,
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = None,
+    missing_group: str | None = None,
+    classes: Any = None,
+    cutoffs: str | Sequence[float] | None = None,
+    range: str | Sequence[float] | None = None,
     drop_missing: bool = False,
     missing: Any = None,
     missing_truth: str | None = None,
@@ -310,6 +345,67 @@ def explain(
     keyword is the command's option of that name: see `stillfair explain --help`.
     """
 
+def label(
+    data: Any = None,
+    *,
+    labels: int | None = None,
+    group: Any = None,
+    decision: Any = None,
+    update: Any = None,
+    truth: Any = None,
+    metric: str | Sequence[str] | None = None,
+    positive: Any = None,
+    truth_positive: Any = None,
+    threshold: float | None = None,
+    update_threshold: float | None = None,
+    top: float | None = None,
+    rule: str | None = None,
+    epsilon: float | None = None,
+    scale: str | None = None,
+    min_ratio: float | None = None,
+    small_groups: str | None = None,
+    delta: float | None = None,
+    bound: str | None = None,
+    within: Any = None,
+    bins: str | Sequence[str] | Mapping[str, Sequence[float]] | None = None,
+    reference: Any = None,
+    min_share: float | None = None,
+    count: Any = None,
+    weight: Any = None,
+    max_weight: float | None = None,
+    id: Any = None,
+    cluster: Any = None,
+    max_cluster: int | None = None,
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = None,
+    missing_group: str | None = None,
+    classes: Any = None,
+    cutoffs: str | Sequence[float] | None = None,
+    range: str | Sequence[float] | None = None,
+    drop_missing: bool = False,
+    missing: Any = None,
+    missing_truth: str | None = None,
+    features: str | Sequence[str] | None = None,
+    categorical: str | Sequence[str] | None = None,
+    trust_pickle: bool = False,
+    columns: str | Sequence[str] | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    against: str | PathLike[str] | None = None,
+    write: str | PathLike[str] | None = None,
+    force: bool = False,
+    policy: str | PathLike[str] | Mapping[str, Any] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> LabelResult:
+    """Chooses `labels` rows to get outcomes for or, with `group_probability`, groups.
+
+    Give the options of the check that will use them or, with no `update`, of the audit. Rows that
+    have a label already are not chosen again. Judge the whole table afterwards, with
+    `missing_truth="random"` or `missing_group="random"`. `write` saves the chosen rows as CSV.
+    """
+
 def monitor(
     data: Any = None,
     *,
@@ -339,6 +435,13 @@ def monitor(
     min_share: float | None = None,
     count: Any = None,
     id: Any = None,
+    cluster: Any = None,
+    max_cluster: int | None = None,
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = None,
+    missing_group: str | None = None,
+    classes: Any = None,
+    cutoffs: str | Sequence[float] | None = None,
+    range: str | Sequence[float] | None = None,
     drop_missing: bool = False,
     missing: Any = None,
     missing_truth: str | None = None,
@@ -369,6 +472,8 @@ def monitor(
 
 def plan(
     *,
+    metric: str | Sequence[str] | None = None,
+    range: str | Sequence[float] | None = None,
     disagreement: float = 0.05,
     updates: int = 1,
     shares: str | Sequence[float] = (1, 1),
@@ -376,7 +481,9 @@ def plan(
     epsilon: float | None = None,
     delta: float | None = None,
     bound: str | None = None,
+    max_cluster: int | None = None,
     vc_dimension: int | None = None,
+    classes: Any = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> PlanResult:
@@ -384,6 +491,10 @@ def plan(
 
     `disagreement` is the expected share of differing decisions, `updates` how many are checked
     together, and `shares` the groups' relative sizes. The paper's bounds stand beside the answer.
+    With `max_cluster`, it plans for clusters of that many rows that all change together.
+    For a mean, `disagreement` is the standard deviation of a row's change, within `range`.
+    For AUC, it is the share of pairs that change order, and the rows are those of the rarer truth.
+    `classes` lists all the labels of a model with more than two.
     """
 
 def prospect(
@@ -428,6 +539,13 @@ def prospect(
     weight: Any = None,
     max_weight: float | None = None,
     id: Any = None,
+    cluster: Any = None,
+    max_cluster: int | None = None,
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = None,
+    missing_group: str | None = None,
+    classes: Any = None,
+    cutoffs: str | Sequence[float] | None = None,
+    range: str | Sequence[float] | None = None,
     drop_missing: bool = False,
     missing: Any = None,
     missing_truth: str | None = None,
@@ -436,7 +554,7 @@ def prospect(
     trust_pickle: bool = False,
     queries: int | None = None,
     scope: str | None = None,
-    journal: str | PathLike[str] | None = None,
+    journal: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
     batch_size: int | None = None,
     timeout: float | None = None,
     retries: int | None = None,
@@ -501,6 +619,13 @@ def repair(
     weight: Any = None,
     max_weight: float | None = None,
     id: Any = None,
+    cluster: Any = None,
+    max_cluster: int | None = None,
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = None,
+    missing_group: str | None = None,
+    classes: Any = None,
+    cutoffs: str | Sequence[float] | None = None,
+    range: str | Sequence[float] | None = None,
     drop_missing: bool = False,
     missing: Any = None,
     missing_truth: str | None = None,
@@ -523,7 +648,7 @@ def repair(
     seed: int = 0,
     threads: int | None = None,
 ) -> RepairResult:
-    """Adds a few trees to an XGBoost or LightGBM `update`, so that it passes a check.
+    """Adds trees to an XGBoost, LightGBM or scikit-learn `update`, so that it passes a check.
 
     Some rows train the trees and choose among candidates. The rest confirm that one model, as its
     library runs it, and the chance of a wrong confirmation is at most `delta`. With
@@ -544,6 +669,8 @@ def verify(
     count: Any = None,
     weight: Any = None,
     id: Any = None,
+    cluster: Any = None,
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = None,
     shifted: Any = None,
     trust_pickle: bool = False,
     columns: str | Sequence[str] | None = None,
@@ -552,10 +679,16 @@ def verify(
     decimal: str | None = None,
     sheet: str | None = None,
     policy: str | PathLike[str] | Mapping[str, Any] | None = None,
+    journal: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    batch_size: int | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
+    rate_limit: float | None = None,
     threads: int | None = None,
 ) -> VerifyResult:
     """Recomputes a saved audit or check from `data`, and names what differs.
 
     The record says which columns and model files to read. Give one again only if it was renamed or
     moved, or was a Python object. A `policy` can give each test its `group` and `within` again.
+    A record of `queries` is verified from its `journal`, and no model is asked.
     """
