@@ -121,6 +121,21 @@ def test_surnames_shrink_the_gap_of_compas_and_a_sample_restores_it():
     assert 0.1 < found.low < 0.2402 < found.high
 
 
+@pytest.mark.parametrize("first", [SAMPLED, {"group": "job"}, {"group": "job", "within": "told"}])
+def test_more_known_groups_of_a_later_test_do_not_make_rows_fresh(first, tmp_path):
+    rows, record = people(), tmp_path / "audit.json"
+    rows["told"] = rows.race.where(rows.index % 5 == 0)
+    tests = [dict(first), SAMPLED | {"group": "told"}]
+    for test in tests:
+        test.pop("decision", None)
+    stillfair.audit(rows, decision="old", policy={"test": tests}, save=record)
+    more = rows.assign(known=rows.race, told=rows.race)
+    assert stillfair.verify(record, rows[::-1]).verified
+    assert not stillfair.verify(record, rows.assign(told=rows.race)).rows_confirmed
+    with pytest.raises(stillfair.InputError, match="--fresh is refused"):
+        stillfair.check(more, update="new", against=record, fresh=True)
+
+
 def test_a_record_fixes_the_probabilities_and_more_known_groups_are_a_new_check(tmp_path):
     rows, record = people(20_000), tmp_path / "audit.json"
     tests = [{key: SAMPLED[key] for key in SAMPLED.keys() - {"decision"}}, {"group": "job"}]

@@ -7,8 +7,9 @@
 namespace stillfair::python {
 
 nb::object job_of(const Inputs& inputs, const Texts& recipes) {
-  const std::string bytes = packed(inputs.spec, inputs.perturbed, inputs.by_sample,
-                                   inputs.more_columns, inputs.other_groups, recipes);
+  const std::string bytes =
+      packed(inputs.spec, inputs.perturbed, inputs.by_sample, inputs.more_columns,
+             inputs.other_groups, inputs.other_known_groups, recipes);
   return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), state_of(inputs.decisions));
 }
 
@@ -21,6 +22,7 @@ void bind_spark(nb::module_& module) {
                         threads,
                         unpack<bool>(bytes),
                         unpack<bool>(bytes),
+                        unpack<std::vector<ColumnName>>(bytes),
                         unpack<std::vector<ColumnName>>(bytes),
                         unpack<std::vector<ColumnName>>(bytes)};
     const std::unique_ptr<Table> table = table_from(opened);

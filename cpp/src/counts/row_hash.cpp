@@ -62,18 +62,26 @@ RowHash::RowHash(const Inputs& inputs)
   const bool has_labels = audited.column && !audited.threshold && !inputs.spec.above_median;
   if (has_labels && !inputs.decisions.positive.empty()) labels_ = audited.column;
   if (!has_labels && audited.columns) read_ = *audited.columns;
-  if (inputs.spec.group_probability && !inputs.spec.group.empty()) {
-    known_group_ = inputs.spec.group[0];
-    full_sums_.resize(sums_.size());
+  const auto is_known = [&](const ColumnName& name) {
+    return std::ranges::count(known_groups_, name) > 0;
+  };
+  if (inputs.spec.group_probability) known_groups_ = inputs.spec.group;
+  for (const ColumnName& name : inputs.other_known_groups) {
+    if (!is_known(name)) known_groups_.push_back(name);
   }
   std::ranges::copy(probability_columns(inputs.spec), std::back_inserter(read_));
   std::ranges::copy_if(inputs.other_groups, std::back_inserter(read_),
-                       [&](const ColumnName& name) { return name != known_group_; });
-  for (const ColumnName& name : group_columns(inputs.spec)) {
-    if (bin_edges(inputs.spec, name) != nullptr) binned_.push_back(name);
+                       [&](const ColumnName& name) { return !is_known(name); });
+  const std::vector<ColumnName> columns = group_columns(inputs.spec);
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (is_known(columns[at])) {
+      known_places_.push_back(at);
+    } else if (bin_edges(inputs.spec, columns[at]) != nullptr) {
+      binned_.push_back(columns[at]);
+    }
   }
   if (id_ && audited.column && (!has_labels || labels_)) by_id_.resize(2);
-  if (cluster_) full_sums_.resize(sums_.size());
+  if (cluster_ || !known_groups_.empty()) full_sums_.resize(sums_.size());
 }
 
 void RowHash::see(const ReadRows& read) {
@@ -81,9 +89,10 @@ void RowHash::see(const ReadRows& read) {
   const Rows& rows = read.rows;
   while (group_keys_.size() < read.spelled.size()) {
     std::string key;
-    Spelled texts = read.spelled[group_keys_.size()];
-    if (known_group_) texts.pop_back();
-    for (const std::string& text : texts) key += field(value_key(text));
+    const Spelled& texts = read.spelled[group_keys_.size()];
+    for (std::size_t at = 0; at < texts.size(); ++at) {
+      if (std::ranges::count(known_places_, at) == 0) key += field(value_key(texts[at]));
+    }
     group_keys_.push_back(key);
   }
   const std::optional<Bits> empty = read.incomplete != nullptr ? batch.empty_rows() : std::nullopt;
@@ -128,7 +137,7 @@ void RowHash::see(const ReadRows& read) {
   add(sums_, sum_row_digests(all, threads_));
   if (!by_id_.empty()) add(by_id_, sum_row_digests(person, threads_));
   if (full_sums_.empty()) return;
-  if (known_group_) all.values.push_back(values_of(batch, *known_group_));
+  for (const ColumnName& name : known_groups_) all.values.push_back(values_of(batch, name));
   if (clusters) {
     sketch_.add(*clusters, rows.dropped);
     all.cluster = &*clusters;

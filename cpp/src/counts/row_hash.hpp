@@ -39,7 +39,9 @@ class RowHash : public Observer {
 
   std::optional<ColumnName> labels_;
   // Under `group_probability`, groups become known later, as truths do.
-  std::optional<ColumnName> known_group_;
+  std::vector<ColumnName> known_groups_;
+  // Where those columns stand in a group's spelling.
+  std::vector<std::size_t> known_places_;
   std::vector<ColumnName> binned_;
   std::vector<ColumnName> read_;
   std::optional<ColumnName> id_;

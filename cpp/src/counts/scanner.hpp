@@ -24,6 +24,8 @@ struct Inputs {
   std::vector<ColumnName> more_columns;
   // The columns by which a policy's other tests group the rows.
   std::vector<ColumnName> other_groups;
+  // Those of them that hold the known groups under `group_probability`.
+  std::vector<ColumnName> other_known_groups;
   // Of the spec's shown metrics.
   Reads reads = Reads::decisions;
   std::vector<Amount> amounts;

@@ -87,6 +87,7 @@ LabelPurpose purpose_of(const Tests& tests, bool for_groups) {
           "No `metric` here needs outcomes, so there is nothing to label. Name one that does, such "
           "as equalized_odds.");
   purpose.inputs.other_groups.clear();
+  purpose.inputs.other_known_groups.clear();
   return purpose;
 }
 

@@ -49,6 +49,9 @@ Tests::Tests(const Request& request, const ModelOptions& given)
     if (at == 0) continue;
     std::ranges::copy(group_columns(specs[at]), std::back_inserter(inputs[0].other_groups));
     std::ranges::copy(probability_columns(specs[at]), std::back_inserter(inputs[0].other_groups));
+    if (specs[at].group_probability) {
+      std::ranges::copy(specs[at].group, std::back_inserter(inputs[0].other_known_groups));
+    }
   }
 }
 
