@@ -221,6 +221,43 @@ def test_a_monitor_learns_nothing_from_copies_of_a_row(tmp_path):
     assert "2,000 clusters of up to 8 rows" in later.notes[0]
 
 
+def test_a_monitor_notes_clusters_that_an_earlier_batch_had(tmp_path):
+    def notes(seed, first):
+        found = stillfair.monitor(people(300, seed, first=first), state=tmp_path / "s", **CHECK)
+        return " ".join(found.notes)
+
+    assert not any("shares values" in notes(seed, 300 * seed) for seed in range(14))
+    assert "shares values of its clusters with batch 3." in notes(14, 600)
+    assert (tmp_path / "s").read_text().count("cluster_sketch") == 12
+
+
+def test_leading_zeros_make_no_new_cluster(tmp_path):
+    rows, record = people(300), tmp_path / "audit.json"
+    padded = rows.person.astype(str).str.zfill(6)
+    mixed = rows.assign(person=padded.where(rows.index % 2 == 0, rows.person.astype(str)))
+    assert stillfair.audit(mixed, **GIVEN).clusters == 300
+    stillfair.audit(rows.assign(person=padded), save=record, **GIVEN)
+    with pytest.raises(stillfair.InputError, match="share clusters"):
+        stillfair.check(people(300, seed=1), against=record, fresh=True, **CHECK)
+
+
+def test_a_page_hides_a_group_of_one_person_with_many_rows():
+    rows = people(300)
+    one = rows[:1].assign(person=-1, group="c", truth=1).loc[[0] * 8]
+    audit = stillfair.audit(pd.concat([rows, one]), **GIVEN)
+    assert "outcomes of c, with under 5 people or clusters" in audit.to_markdown()
+    others = rows[:6].assign(person=range(-7, -1), group="c", truth=0)
+    options = GIVEN | {"truth": "truth", "metric": "true_positive_rate"}
+    audit = stillfair.audit(pd.concat([rows, one, others]), **options)
+    assert "rates of c that need truth" in audit.to_markdown()
+
+
+def test_two_clusters_are_not_said_to_be_worth_all_their_rows():
+    audit = stillfair.audit(people(300), **GIVEN | {"cluster": "group"})
+    assert "independent rows" not in str(audit)
+    assert "Effective rows" not in audit.to_html()
+
+
 def test_a_plan_suffices_for_clusters_that_change_as_one():
     plan = stillfair.plan(disagreement=0.1, epsilon=0.05, max_cluster=8)
     assert plan.rows == 8 * plan.clusters

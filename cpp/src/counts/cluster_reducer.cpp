@@ -56,7 +56,7 @@ class ClusterNumbers {
   std::optional<std::int64_t> limit_;
   unsigned threads_;
   std::size_t turns_ = 0;
-  IdIndex index_;
+  IdIndex index_{LeadingZeros::are_ignored};
   std::vector<double> rows_;
   std::vector<std::uint32_t> of_row_;
 };

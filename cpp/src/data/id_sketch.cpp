@@ -13,7 +13,7 @@ void IdSketch::add(const Column& ids, const Bits* skipped) {
   std::array<IdHash, 4096> block;
   for (std::size_t start = 0; start < ids.size; start += block.size()) {
     const auto hashes = std::span(block).first(std::min(block.size(), ids.size - start));
-    hash_ids(keys, start, hashes);
+    hash_ids(keys, LeadingZeros::are_ignored, start, hashes);
     for (std::size_t at = 0; at < hashes.size(); ++at) {
       if (skipped != nullptr && (*skipped)[start + at]) continue;
       const std::uint64_t hash = scramble(~hashes[at].first);

@@ -39,11 +39,12 @@ std::uint64_t in_lower_case(std::uint64_t word) {
 }
 
 // Of a key, but for its letter case.
-IdHash hash_of_key(std::string_view id) {
+IdHash hash_of_key(std::string_view id, LeadingZeros zeros) {
   const char* const end = id.data() + id.size();
   std::int64_t whole = 0;
   if (const auto read = std::from_chars(id.data(), end, whole);
-      read.ptr == end && read.ec == std::errc() && (id == "0" || id[id[0] == '-' ? 1 : 0] != '0')) {
+      read.ptr == end && read.ec == std::errc() &&
+      (zeros == LeadingZeros::are_ignored || id == "0" || id[id[0] == '-' ? 1 : 0] != '0')) {
     return hash_of_whole(whole);
   }
   std::uint64_t first = scramble(id.size() + 1);
@@ -138,11 +139,12 @@ Bits pack_missing_ids(const Column& ids) {
   return missing;
 }
 
-void hash_ids(const IdKeys& ids, std::size_t start, std::span<IdHash> hashes) {
+void hash_ids(const IdKeys& ids, LeadingZeros zeros, std::size_t start, std::span<IdHash> hashes) {
   std::ranges::fill(hashes, IdHash());
   const auto hash = [&]<typename Value>(std::size_t row, const Value& value) {
     if constexpr (std::is_convertible_v<Value, std::string_view>) {
-      if (const std::string_view id = trimmed(value); !may_respell(id)) return hash_of_key(id);
+      if (const std::string_view id = trimmed(value); !may_respell(id))
+        return hash_of_key(id, zeros);
     } else if constexpr (std::is_same_v<Value, double>) {
       if (std::abs(value) < 0x1p53 && value == std::floor(value)) {
         return hash_of_whole(static_cast<std::int64_t>(value));
@@ -151,7 +153,7 @@ void hash_ids(const IdKeys& ids, std::size_t start, std::span<IdHash> hashes) {
       if (std::in_range<std::int64_t>(value))
         return hash_of_whole(static_cast<std::int64_t>(value));
     }
-    return hash_of_key(ids[row]);
+    return hash_of_key(ids[row], zeros);
   };
   each_id(ids.column(), start, start + hashes.size(),
           [&](std::size_t row, const auto& value) { hashes[row - start] = hash(row, value); });
@@ -186,7 +188,8 @@ std::optional<std::size_t> IdIndex::encode(const Column& ids, const Bits& skippe
     hashes.resize(std::min(kBlockRows, ids.size - start));
     parallel_for((hashes.size() + kTaskRows - 1) / kTaskRows, threads, [&](auto task, unsigned) {
       const std::span rest = std::span(hashes).subspan(task * kTaskRows);
-      hash_ids(keys, start + task * kTaskRows, rest.first(std::min(kTaskRows, rest.size())));
+      hash_ids(keys, zeros_, start + task * kTaskRows,
+               rest.first(std::min(kTaskRows, rest.size())));
     });
     for (std::size_t at = 0; at < hashes.size(); ++at) {
       const IdHash& later = hashes[std::min(at + kAhead, hashes.size() - 1)];

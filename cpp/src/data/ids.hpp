@@ -40,14 +40,21 @@ struct IdHash {
   std::uint32_t second = 0;
 };
 
+// Whether 007 is 7. It is for clusters, since some readers drop the zeros, and to split a cluster
+// narrows a bound.
+enum class LeadingZeros : std::uint8_t { count, are_ignored };
+
 // Of the rows from `start` on.
-void hash_ids(const IdKeys& ids, std::size_t start, std::span<IdHash> hashes);
+void hash_ids(const IdKeys& ids, LeadingZeros zeros, std::size_t start, std::span<IdHash> hashes);
 
 // Numbers the distinct ids of a column in order of first appearance, batch after batch. Ids match
 // regardless of surrounding space and ASCII letter case, and 1.0 is 1. Only a hash of each is kept,
 // in 20 to 40 bytes.
 class IdIndex {
  public:
+  IdIndex() = default;
+  explicit IdIndex(LeadingZeros zeros) : zeros_(zeros) {}
+
   // Writes each row's number to `units`, and returns the first row whose id was seen before.
   // Rows that are `skipped` get 0.
   std::optional<std::size_t> encode(const Column& ids, const Bits& skipped,
@@ -75,6 +82,7 @@ class IdIndex {
 
   Shard& shard_of(const IdHash& id) { return shards_[id.first >> (64 - kShardBits)]; }
 
+  LeadingZeros zeros_ = LeadingZeros::count;
   std::size_t size_ = 0;
   std::vector<Shard> shards_ = std::vector<Shard>(1U << kShardBits);
 };

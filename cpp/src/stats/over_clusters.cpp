@@ -76,6 +76,16 @@ double upper_of_sum(double lowest, double highest, const Bound& bound, double er
   return bound.unweighted().upper(bins.term(lowest, highest), error);
 }
 
+// Of those with a row in a cell that has a price.
+double clusters_priced(const Tally& tally, std::optional<std::size_t> update,
+                       const Clusters::Priced& cells) {
+  double found = 0;
+  if (const auto* clusters = tally.summaries.find<Clusters>()) {
+    clusters->each_worth(update, {&cells, 1}, [&](double, std::uint32_t more) { found += more; });
+  }
+  return found;
+}
+
 class OverClusters : public Estimator {
  public:
   OverClusters(const Tally& tally, const Property& property, std::optional<std::size_t> update)
@@ -158,6 +168,24 @@ bool is_clustered(const Tally& tally) { return tally.summaries.find<Clusters>() 
 std::optional<double> largest_cluster(const Tally& tally) {
   if (!is_clustered(tally)) return {};
   return tally.summaries.find<Clusters>()->sizes.most_rows;
+}
+
+double clusters_in(const Tally& tally, std::size_t group) {
+  return clusters_priced(tally, {}, {group, std::vector(Clusters::kCells, 1.0)});
+}
+
+double clusters_under(const Tally& tally, const Property& rate, std::size_t group,
+                      std::optional<std::size_t> update) {
+  Clusters::Priced under{group, std::vector(Clusters::kCells, kUndefined)};
+  for (std::size_t cell = 0; cell < Clusters::kCells; ++cell) {
+    const std::size_t decision = update ? cell / 3 % 3 : cell / 9;
+    const std::size_t truth = cell % 3;
+    if (decision == kUnknown || truth == kUnknown) continue;
+    if (rate.outcome(static_cast<Truth>(truth), decision == 1) != Outcome::outside) {
+      under.by_cell[cell] = 1;
+    }
+  }
+  return clusters_priced(tally, update, under);
 }
 
 void require_max_cluster(const Tally& tally, bool is_stated) {

@@ -10,6 +10,12 @@ bool is_clustered(const Tally& tally);
 // The rows of the largest, if it has any.
 std::optional<double> largest_cluster(const Tally& tally);
 
+// How many clusters have rows in the group, or 0 if the tally has none.
+double clusters_in(const Tally& tally, std::size_t group);
+// How many of them have rows that surely lie under the rate, for an update or the audited model.
+double clusters_under(const Tally& tally, const Property& rate, std::size_t group,
+                      std::optional<std::size_t> update = {});
+
 // Refuses a verdict on clusters whose largest possible size is not stated.
 void require_max_cluster(const Tally& tally, bool is_stated);
 

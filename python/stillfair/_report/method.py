@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stillfair._report.page import Block, Facts, Section
-from stillfair._report.wording import chance, joined, metric_name
+from stillfair._report.wording import chance, has_effective_rows, joined, metric_name
 from stillfair._views.base import Coverage, Policy
 
 _RULES = {
@@ -36,7 +36,7 @@ def rows_section(coverage: Coverage, sentences: Sequence[Block], notes: Sequence
     facts = {"Rows counted": f"{coverage.rows:,}", "With no decision": "none"}
     if coverage.clusters:
         facts["Clusters"] = f"{coverage.clusters:,}, of up to {coverage.largest_cluster:,} rows"
-    if coverage.effective_rows is not None:
+    if has_effective_rows(coverage):
         facts["Effective rows"] = f"about {coverage.effective_rows:,}"
     if coverage.rows_dropped:
         facts["With no decision"] = f"{coverage.rows_dropped:,}, dropped"

@@ -173,6 +173,11 @@ def units(policy: Policy) -> str:
     return "rows" if policy.cluster is None else f"clusters by {policy.cluster}"
 
 
+def has_effective_rows(coverage: Coverage) -> bool:
+    """They come from how the clusters differ, which a few cannot tell."""
+    return coverage.clusters is not None and coverage.clusters >= 10
+
+
 def clusters(coverage: Coverage, policy: Policy) -> list[str]:
     if coverage.clusters is None:
         return []
@@ -182,7 +187,7 @@ def clusters(coverage: Coverage, policy: Policy) -> list[str]:
         else f"The largest has {coverage.largest_cluster:,}, and the bounds allow for "
         f"{policy.max_cluster:,}."
     )
-    if coverage.effective_rows is None:
+    if not has_effective_rows(coverage):
         return [f"The bounds count {coverage.clusters:,} clusters by {policy.cluster}. {limit}"]
     return [
         f"The bounds count {coverage.clusters:,} clusters by {policy.cluster}, whose "

@@ -5,6 +5,7 @@
 
 #include "base/python_text.hpp"
 #include "counts/regrouping.hpp"
+#include "counts/row_hash.hpp"
 #include "data/names.hpp"
 #include "tasks/monitor/overlap.hpp"
 
@@ -105,10 +106,13 @@ NewBatch read_batch(const Request& request, const MonitorOptions& options,
   double rows = 0;
   if (files.empty() || std::ranges::any_of(files, &BatchFile::size)) {
     Observers observers = files.empty() && is_declared ? Observers() : Observers{&digest};
+    RowHash hash(inputs);
+    if (inputs.spec.cluster) observers.push_back(&hash);
     std::deque<Regrouping> others;
     for (const Inputs& test : tests.subspan(1)) observers.push_back(&others.emplace_back(test));
     Scanned scanned = scan(*request.data(inputs.wanted()), inputs, observers);
     rows = scanned.tally.rows();
+    batch.entry.cluster_sketch = hash.clusters();
     if (rows > 0 || (scanned.dropped > 0 && !inputs.spec.drop_missing)) {
       for (const Seen& seen : scanned.decisions) {
         const auto keys = std::views::keys(seen.labels);

@@ -55,10 +55,12 @@ struct StoredBatch {
   Omitted<std::string> content;
   // The rows of its largest cluster.
   Omitted<double> largest_cluster;
+  // The text of a sketch of its clusters, while it is among the latest.
+  Omitted<std::string> cluster_sketch;
   // For a mean: the histograms of its numbers.
   Omitted<Json> amounts;
 
-  STILLFAIR_FIELDS(id, added, cells, look, files, content, largest_cluster, amounts)
+  STILLFAIR_FIELDS(id, added, cells, look, files, content, largest_cluster, cluster_sketch, amounts)
 };
 
 struct StoredGroup : Group {

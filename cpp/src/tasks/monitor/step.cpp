@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "counts/clusters.hpp"
+#include "data/id_sketch.hpp"
 #include "models/sources.hpp"
 #include "records/outputs.hpp"
 #include "tasks/abilities.hpp"
@@ -40,6 +41,23 @@ void note_changed_groups(const MonitorState& state, std::ptrdiff_t known, NewBat
   if (!fresh.empty()) batch.notes.push_back("New in this batch: " + names_of(fresh, 12) + '.');
 }
 
+// It is no refusal, since each batch may number its own clusters from the start. The oldest sketch
+// then makes room for the new one.
+void note_shared_clusters(std::vector<StoredBatch>& earlier, NewBatch& batch) {
+  constexpr std::size_t kSketches = 12;
+  if (!batch.entry.cluster_sketch) return;
+  for (std::size_t number = earlier.size(); number > 0; --number) {
+    const Omitted<std::string>& theirs = earlier[number - 1].cluster_sketch;
+    if (!theirs || !surely_overlap(*batch.entry.cluster_sketch, *theirs)) continue;
+    batch.notes.push_back(
+        say("This batch shares values of its clusters with batch ", with_commas(number),
+            ". Unless they are other clusters, only numbered alike, the bounds are too narrow from "
+            "here on, and an alarm may be false. Keep each cluster's rows in one batch."));
+    break;
+  }
+  if (earlier.size() >= kSketches) earlier[earlier.size() - kSketches].cluster_sketch.reset();
+}
+
 // Adds the batch to one test's state, unless that has it already.
 Result with_batch(MonitorState& state, NewBatch batch, std::size_t test) {
   const std::ptrdiff_t known = std::ssize(state.groups);
@@ -61,6 +79,7 @@ Result with_batch(MonitorState& state, NewBatch batch, std::size_t test) {
   const bool is_new = twin == state.batches.end();
   if (is_new) {
     note_changed_groups(state, known, batch);
+    note_shared_clusters(state.batches, batch);
     state.labels = std::move(batch.labels);
     entry.added = now();
     state.batches.push_back(std::move(entry));

@@ -98,8 +98,9 @@ std::vector<Code> groups_of(Holder& held, const HeldRows& whole) {
   return group;
 }
 
-std::vector<std::uint32_t> numbered_ids(const Batches& batches, const ColumnName& column) {
-  IdIndex index;
+std::vector<std::uint32_t> numbered_ids(const Batches& batches, const ColumnName& column,
+                                        LeadingZeros zeros = LeadingZeros::count) {
+  IdIndex index(zeros);
   std::vector<std::uint32_t> numbers;
   for (const auto& batch : batches) {
     const Column ids = batch->column(column);
@@ -198,7 +199,9 @@ Sample read_sample(const Request& request, Inputs inputs, const Texts& features,
   whole->truth = std::move(held.truth).joined(rows);
   whole->truth_missing = std::move(held.truth_missing).joined(rows);
   whole->weight = std::move(held.weight);
-  if (spec.cluster) whole->cluster = numbered_ids(held.batches, *spec.cluster);
+  if (spec.cluster) {
+    whole->cluster = numbered_ids(held.batches, *spec.cluster, LeadingZeros::are_ignored);
+  }
   whole->outputs = std::move(held.outputs);
   whole->true_outputs = std::move(held.true_outputs);
   if (whole->has_shifted) whole->copy_of = copies_of(held, spec, rows);

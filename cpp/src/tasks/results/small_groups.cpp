@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/from_json.hpp"
 #include "counts/group_sample.hpp"
+#include "stats/over_clusters.hpp"
 #include "stats/rates.hpp"
 
 namespace stillfair {
@@ -45,6 +46,11 @@ double known_under(const Property& rate, const SampledCells& cells, std::size_t 
   return people;
 }
 
+// A cluster may be one person.
+const Json& fewest_people(const Json& size) {
+  return size["clusters"].is_null() ? size["people"] : size["clusters"];
+}
+
 }  // namespace
 
 std::string names_of(const std::vector<Group>& groups, std::size_t most) {
@@ -63,10 +69,12 @@ Json::Array group_sizes(const std::vector<Group>& groups, const std::vector<cons
   Json::Array sizes;
   for (std::size_t group = 0; group < groups.size(); ++group) {
     double people = kInfinity;
+    double clusters = kInfinity;
     double under_a_rate = kInfinity;
     for (const Tally* tally : tallies) {
       if (group >= tally->groups()) continue;
       lower(people, tally->rows(group));
+      lower(clusters, clusters_in(*tally, group));
       // An estimate from a few known people tells their decisions.
       if (const auto* sample = tally->summaries.find<GroupSample>()) {
         lower(people, sample->by_update[0].known(group));
@@ -79,14 +87,17 @@ Json::Array group_sizes(const std::vector<Group>& groups, const std::vector<cons
       }
       for (const Property& rate : rates) {
         lower(under_a_rate, transitions_of(*tally, rate, group).before().rows());
+        lower(under_a_rate, clusters_under(*tally, rate, group));
         const std::size_t updates = rate.is_paired() ? 0 : tally->updates();
         for (std::size_t update = 0; update < updates; ++update) {
           lower(under_a_rate, transitions_of(*tally, rate, group, update).after().rows());
+          lower(under_a_rate, clusters_under(*tally, rate, group, update));
         }
       }
     }
     add_members(sizes.emplace_back(groups[group]),
                 Json::Object{{"people", people}, {"under_a_rate", under_a_rate}});
+    if (clusters < people) sizes.back().add("clusters", clusters);
   }
   return sizes;
 }
@@ -108,7 +119,8 @@ bool is_under(const Json& people, std::uint64_t least) {
 SmallGroups SmallGroups::among(const Json& sizes, std::uint64_t least) {
   SmallGroups small{.least = least};
   for (const Json& size : sizes.array()) {
-    if (is_under(size["people"], least)) {
+    small.by_cluster |= !size["clusters"].is_null();
+    if (is_under(fewest_people(size), least)) {
       small.few.push_back(group_in(size));
     } else if (is_under(size["under_a_rate"], least)) {
       small.thin.push_back(group_in(size));
@@ -136,7 +148,7 @@ void SmallGroups::cover(const Result& result, const Texts& columns) {
     }
     Total& total = totals[shared];
     if (size["people"].is_null()) continue;
-    const double people = size["people"].number();
+    const double people = fewest_people(size).number();
     if (hidden.has(size)) {
       total.hidden +=
           is_under(size["under_a_rate"], least) ? size["under_a_rate"].number() : people;
@@ -153,7 +165,8 @@ void SmallGroups::cover(const Result& result, const Texts& columns) {
 }
 
 std::string SmallGroups::notice() const {
-  const std::string people = say("under ", with_commas(least), " people; ");
+  const std::string people =
+      say("under ", with_commas(least), by_cluster ? " people or clusters; " : " people; ");
   std::string said = "Hidden, so that no person can be singled out: ";
   if (!few.empty()) said += say("the decisions and outcomes of ", names_of(few), ", with ", people);
   if (!thin.empty()) {

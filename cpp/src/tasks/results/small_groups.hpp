@@ -25,6 +25,8 @@ struct SmallGroups {
   std::vector<Group> thin;
   // Those hidden only so that a known total, less the groups that are shown, does not leave a few.
   std::vector<Group> covers;
+  // Whether some group has fewer clusters than rows, and goes by those.
+  bool by_cluster = false;
 
   // Of what group_sizes() gives.
   static SmallGroups among(const Json& sizes, std::uint64_t least);
