@@ -3,6 +3,7 @@
 Every change is right at the tolerance, where a pass and a fail are both as wrong as they can be.
 """
 
+import functools
 import itertools
 import sys
 from collections import Counter
@@ -117,5 +118,44 @@ def classes() -> None:
         )
 
 
+def designed(design: str, *, as_labels: bool) -> Table:
+    """The second group loses its scores just above one cut-off. A cluster's rows share a score, and
+    a weight rises with the score."""
+    group = np.repeat([0, 1], 1500)
+    old = random.random(group.size)
+    lost = EPSILON
+    if design == "ratio":
+        lost *= 1 - BETWEEN
+    if design == "weights":
+        # The weights 0.5 + score add up to EPSILON over the lost scores.
+        lost = np.sqrt((0.5 + BETWEEN) ** 2 + 2 * EPSILON) - (0.5 + BETWEEN)
+    new = np.where((group == 1) & (old >= BETWEEN) & (old < BETWEEN + lost), BETWEEN - 1e-6, old)
+    table = {"group": group, "old": old, "new": new, "weight": 0.5 + old}
+    if as_labels:
+        # The lost rows go to two other classes, so each of those moves by half as many.
+        other = 2 + np.arange(group.size) % 2
+        table |= {name: np.where(table[name] >= BETWEEN, 1, other) for name in ("old", "new")}
+    sizes = random.integers(1, 6, group.size) if design == "clusters" else 1
+    table["person"] = np.arange(group.size)
+    return {name: np.repeat(column, sizes) for name, column in table.items()}
+
+
+def designs() -> None:
+    for design, options in (
+        ("clusters", {"cluster": "person", "max_cluster": 5}),
+        ("weights", {"weight": "weight", "max_weight": 1.5}),
+        ("ratio", {"scale": "ratio", "reference": "0"}),
+    ):
+        for name, parts, trials in (("classes", "all", 5 * TRIALS), ("cutoffs", RANGE, TRIALS)):
+            verdicts(
+                f"{name}, {design}",
+                functools.partial(designed, design, as_labels=name == "classes"),
+                trials,
+                **{name: parts},
+                **options,
+            )
+
+
 classes()
 cutoffs()
+designs()

@@ -103,6 +103,24 @@ def test_bad_labels_are_refused(change, options, message):
         stillfair.check(change(pets(600)), **CHECK, **options)
 
 
+def test_a_label_none_is_not_dropped_as_missing():
+    rows = pets(labels=np.array(["none", "mild", "severe"]))
+    with pytest.raises(stillfair.InputError, match="'none' among its labels"):
+        stillfair.audit(rows, **AUDIT, metric="accuracy", drop_missing=True)
+    result = stillfair.audit(rows, **AUDIT, metric="accuracy", classes="all")
+    right = accuracy_score(rows.truth, rows.old)
+    assert result.metrics["accuracy"].overall.estimate == pytest.approx(right)
+
+
+def test_a_small_group_is_not_advised_an_option_that_is_refused():
+    rows = pets().assign(new=lambda r: r.old)
+    rows.loc[:30, "group"] = 2
+    result = stillfair.check(rows, **CHECK, classes="all")
+    assert result.verdict == "undecided"
+    assert "margin" not in result.text()
+    assert "merge" in result.updates[0].advice
+
+
 def test_bounds_hold_whatever_a_missing_truth_is():
     rows = pets(6000)
     unknown = rows.index % 10 == 0

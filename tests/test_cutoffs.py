@@ -141,13 +141,20 @@ def test_a_floor_must_hold_at_every_cutoff():
     assert result.floor.cutoff > 0.6
 
 
-def test_a_margin_does_not_let_a_small_group_be_shut_out_at_one_end():
-    rows = scores(noise=0)
-    rows.loc[:59, "group"] = 2
-    given = CHECK | {"cutoffs": (0.5, 0.9), "small_groups": "margin"}
-    assert stillfair.check(rows, **given).verdict == "pass"
-    rows.loc[:59, "new"] = rows.new.clip(upper=0.89)
-    assert stillfair.check(rows, **given).updates[0].collapsed.after == 0
+@pytest.mark.parametrize("coarse", [False, True])
+def test_a_record_notices_another_model_that_agrees_at_the_middle(tmp_path, coarse):
+    def drawn(seed):
+        rows = scores(8000, seed)
+        return rows.assign(old=rows.old.round(1) if coarse else rows.old, new=lambda r: r.old)
+
+    stillfair.audit(drawn(0), **AUDIT, cutoffs=RANGE, save=tmp_path / "audit.json")
+    given = {"decision": "old", "update": "new", "against": tmp_path / "audit.json", "fresh": True}
+    same = stillfair.check(drawn(1), **given)
+    assert same.verdict == "pass"
+    assert "nine cut-offs" in " ".join(same.text().split())
+    other = drawn(2)
+    other.loc[(other.group == 1) & (other.old > 0.55), ["old", "new"]] = 0.55
+    assert stillfair.check(other, **given).against.model.withheld
 
 
 @pytest.mark.parametrize("distinct", [300, 1500])
@@ -194,6 +201,7 @@ def test_a_page_does_not_tell_the_score_of_one_person():
         ({"cutoffs": RANGE, "update": "weight"}, "selects every row"),
         ({"cutoffs": RANGE, "update": "truth"}, "only 0 and 1"),
         ({"cutoffs": RANGE, "threshold": 0.5}, "does not go with"),
+        ({"cutoffs": RANGE, "small_groups": "margin"}, "does not go with"),
         ({"cutoffs": RANGE, "truth": "truth", "missing_truth": "random"}, "does not go with"),
     ],
 )

@@ -111,6 +111,20 @@ Tally::State empty_state_like(const Tally& tally) {
   return state;
 }
 
+// Evenly spaced, from one end of the range to the other.
+std::vector<TallyPart> landmarks_among(const std::vector<TallyPart>& all,
+                                       const ScoreSlots& scores) {
+  constexpr std::size_t kSpaces = 8;
+  std::vector<TallyPart> landmarks;
+  for (std::size_t at = 0; at <= kSpaces; ++at) {
+    const double cutoff = scores.fixed_cutoff(at * (scores.fixed_cutoffs() - 1) / kSpaces);
+    const auto alike = std::ranges::find_if(
+        all, [&](const TallyPart& part) { return !part.above && part.cutoff >= cutoff; });
+    landmarks.emplace_back(*alike).label = general(cutoff);
+  }
+  return landmarks;
+}
+
 }  // namespace
 
 void require_scores_in_range(const Scanned& scanned, const Inputs& inputs) {
@@ -170,6 +184,7 @@ void add_cutoff_parts(Counts& counts) {
     parts.all[at].tally = Tally(std::move(states[at]));
     parts.all[at].tally.summaries = scores.clusters_at(slots[at]);
   }
+  parts.landmarks = landmarks_among(parts.all, scores);
   counts.tally.parts = std::make_shared<const Parts>(std::move(parts));
 }
 

@@ -131,6 +131,14 @@ Decided LabelReader::read(const Batch& batch, Seen& seen) {
     Decided decided{pack_codes(codes, positive_codes_)};
     if (!missing_codes_.empty()) decided.missing = pack_codes(codes, missing_codes_);
     if (std::ranges::any_of(numbers_, [](double number) { return number > 1; })) {
+      // Beside yes and no, 'none' is missing. Beside mild and severe it may well be a label.
+      for (const Code code : missing_codes_) {
+        const std::string text = as_utf8(values_.values()[code]);
+        require(spells_missing(label_key(text)), "Column ", quote(column_.name), " has ",
+                quote(text),
+                " among its labels. If that is a label, give `classes` all. If it means missing, "
+                "leave those cells empty.");
+      }
       const std::shared_ptr<double[]> numbers(new double[batch.rows]);
       std::ranges::transform(codes, numbers.get(), [&](Code code) { return numbers_[code]; });
       decided.scores = {std::span<const double>(numbers.get(), batch.rows), numbers};

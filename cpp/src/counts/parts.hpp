@@ -34,6 +34,8 @@ struct Parts {
   // Set if some label is no yes or no. The plain cells then tell only which rows each model has
   // right, and this has the further rows that an update labels otherwise as its flips.
   std::optional<Tally> relabelled;
+  // The few fixed cut-offs that a record stores, each labelled with its number.
+  std::vector<TallyPart> landmarks;
 };
 
 // Counts the parts too, if the inputs ask for any. `clusters` is null, or those that `plain` reads.

@@ -67,6 +67,7 @@ class ScoreSlots : public Summary {
   }
   const SlotTable& finest() const { return exact_ ? *exact_ : grid_; }
   std::size_t fixed_cutoffs() const { return grid_.knots.size(); }
+  double fixed_cutoff(std::size_t at) const { return grid_.knots.at(at); }
 
   void absorb(const Summary& other, std::span<const std::int64_t> group_of) override;
   void pack_into(std::string& out) const override;

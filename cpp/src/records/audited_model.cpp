@@ -108,11 +108,17 @@ ModelConfirmation confirmation_of(Proof proof, const RecordedGroups& recorded, c
   }
   std::erase(strata, std::vector<std::size_t>());
   Tally audited = audited_tally(recorded, tally.weighted()).regrouped(places, all.size());
-  // Of a range of cut-offs, a record has the cells of the middle one alone.
-  const bool by_class = tally.parts && tally.parts->fixed_cutoffs == 0;
-  if (by_class) audited.parts = audited_classes(recorded, *tally.parts, places, all.size());
-  return {std::move(proof), drift(audited, tally, strata,
-                                  by_class ? by_part(policy, tally) : policy, threads, known)};
+  // Of a range of cut-offs, a record has the cells of the landmarks alone.
+  std::optional<Tally> at_landmarks;
+  if (tally.parts && tally.parts->fixed_cutoffs > 0) {
+    const std::vector<TallyPart>& landmarks = tally.parts->landmarks;
+    at_landmarks.emplace(tally).parts =
+        std::make_shared<const Parts>(Parts{landmarks, landmarks.size()});
+  }
+  const Tally& current = at_landmarks ? *at_landmarks : tally;
+  if (current.parts) audited.parts = audited_parts(recorded, *current.parts, places, all.size());
+  return {std::move(proof),
+          drift(audited, current, strata, by_part(policy, current), threads, known)};
 }
 
 Strata recorded_strata(Counts& counts, RecordedGroups recorded, const Policy& policy) {

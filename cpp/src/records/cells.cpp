@@ -99,8 +99,10 @@ void RecordedGroup::validate() const {
                           cell.undecided_weights, cell.undecided_squared_weights),
                   "cells");
   }
-  for (const auto& [label, own] : classes.value_or(decltype(classes)::value_type())) {
-    RecordedGroup{.cells = own}.validate();
+  for (const auto* parts : {&classes, &cutoffs}) {
+    for (const auto& [label, own] : parts->value_or(decltype(classes)::value_type())) {
+      RecordedGroup{.cells = own}.validate();
+    }
   }
 }
 
@@ -108,11 +110,11 @@ RecordedGroups recorded_groups(const Tally& tally, const std::vector<Group>& gro
   RecordedGroups recorded(groups.size());
   for (std::size_t at = 0; at < groups.size(); ++at) {
     recorded[at] = {groups[at].values, groups[at].within, true, recorded_cells(tally, at)};
-    if (!tally.parts || tally.parts->all.empty() || tally.parts->fixed_cutoffs > 0) continue;
-    auto& classes = recorded[at].classes.emplace();
-    for (const TallyPart& part : tally.parts->all) {
-      if (at < part.tally.groups())
-        classes.emplace_back(part.label, recorded_cells(part.tally, at));
+    if (!tally.parts || tally.parts->all.empty()) continue;
+    const bool by_cutoff = tally.parts->fixed_cutoffs > 0;
+    auto& stored = (by_cutoff ? recorded[at].cutoffs : recorded[at].classes).emplace();
+    for (const TallyPart& part : by_cutoff ? tally.parts->landmarks : tally.parts->all) {
+      if (at < part.tally.groups()) stored.emplace_back(part.label, recorded_cells(part.tally, at));
     }
   }
   return recorded;
@@ -146,15 +148,16 @@ Tally audited_tally(const RecordedGroups& groups, bool weighted) {
   return Tally(std::move(state));
 }
 
-std::shared_ptr<const Parts> audited_classes(const RecordedGroups& groups, const Parts& classes,
-                                             std::span<const std::int64_t> group_of,
-                                             std::size_t in_all) {
+std::shared_ptr<const Parts> audited_parts(const RecordedGroups& groups, const Parts& parts,
+                                           std::span<const std::int64_t> group_of,
+                                           std::size_t in_all) {
   Parts audited;
-  for (const TallyPart& part : classes.all) {
+  for (const TallyPart& part : parts.all) {
     RecordedGroups own(groups.size());
     for (std::size_t at = 0; at < groups.size(); ++at) {
-      if (!groups[at].classes) continue;
-      for (const auto& [label, cells] : *groups[at].classes) {
+      const auto& stored = parts.fixed_cutoffs > 0 ? groups[at].cutoffs : groups[at].classes;
+      if (!stored) continue;
+      for (const auto& [label, cells] : *stored) {
         if (label_key(label) == label_key(part.label)) own[at].cells = cells;
       }
     }

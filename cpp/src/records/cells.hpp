@@ -35,12 +35,14 @@ struct RecordedGroup {
   std::vector<RecordedCell> cells;
   // Under `classes`, those of each against the rest.
   Omitted<std::vector<std::pair<std::string, std::vector<RecordedCell>>>> classes;
+  // Under `cutoffs`, those at a few of them.
+  decltype(classes) cutoffs;
 
   Group name() const { return {group, within}; }
   // "Female, truth 1, decision 0"
   std::string name_of(const RecordedCell& cell) const;
   void validate() const;
-  STILLFAIR_FIELDS(group, within, compared, cells, classes)
+  STILLFAIR_FIELDS(group, within, compared, cells, classes, cutoffs)
 };
 
 using RecordedGroups = std::vector<RecordedGroup>;
@@ -50,10 +52,11 @@ RecordedGroups recorded_groups(const Tally& tally, const std::vector<Group>& gro
 // The audited model's counts, with the groups in their order.
 Tally audited_tally(const RecordedGroups& groups, bool weighted);
 
-// The same for each of these classes, in their order. One that the audit never met has no rows.
-std::shared_ptr<const Parts> audited_classes(const RecordedGroups& groups, const Parts& classes,
-                                             std::span<const std::int64_t> group_of,
-                                             std::size_t in_all);
+// The same for each of these classes or cut-offs, in their order. One that the audit never met has
+// no rows.
+std::shared_ptr<const Parts> audited_parts(const RecordedGroups& groups, const Parts& parts,
+                                           std::span<const std::int64_t> group_of,
+                                           std::size_t in_all);
 
 // The rows of every cell under the audited model (0) or an update, as RowHash::decisions takes
 // them.

@@ -20,14 +20,14 @@ void require_fitting_parts(const Spec& spec, const std::vector<Property>& shown)
             "`positive` or `truth_positive`", "It makes each class the positive one in turn");
     exclude(spec.threshold || spec.update_threshold || spec.top || spec.cutoffs,
             "`threshold`, `top` or `cutoffs`", "It compares labels, and those cut scores");
-    exclude(spec.small_groups == "margin", "`small_groups` margin",
-            "A group's margin of error differs from class to class. Use `min_share`, or merge "
-            "small groups");
   } else {
     cutoff_grid(spec.cutoffs.value_or(std::vector<double>()));
     exclude(spec.threshold || spec.update_threshold || spec.top, "`threshold` or `top`",
             "It gives every model each cut-off of its range");
   }
+  exclude(spec.small_groups == "margin", "`small_groups` margin",
+          "A group's margin of error differs from one to the next. Use `min_share`, or merge "
+          "small groups");
   exclude(spec.layout || spec.above_median, "`layout`", "Its tables are of one selection");
   exclude(spec.missing_truth == "random", "`missing_truth` random",
           "Who has a truth may go by one decision, and this compares many. Leave it out");
@@ -106,15 +106,6 @@ std::vector<PartPlaces> places_by_measure(const Policy& policy) {
     all.emplace_back(std::exchange(first, end), end);
   }
   return all;
-}
-
-Tolerances by_part(Tolerances tolerances, const Policy& policy) {
-  const auto by_measure = std::exchange(tolerances.by_property, {});
-  const std::vector<PartPlaces> places = places_by_measure(policy);
-  for (std::size_t at = 0; at < by_measure.size(); ++at) {
-    tolerances.by_property.insert(tolerances.by_property.end(), places[at].size(), by_measure[at]);
-  }
-  return tolerances;
 }
 
 const TallyPart* part_of(const Tally& tally, const Property& property) {
@@ -226,6 +217,8 @@ void conclude_parts(UpdateCheck& check, const Tally& tally, const Policy& policy
     check.disagreement += decided_by_both(*relabelled, update, true).weight /
                           decided_by_both(tally, update, false).weight;
   }
+  // That option is refused with classes and cut-offs.
+  if (!tally.parts->all.empty()) std::erase(check.advice, Advice::margin);
   // A group is named once for a measure, where its ratio fell most.
   std::ranges::stable_sort(check.ratios_fell, {}, [](const Worsening& fell) {
     return std::fmin(fell.ratio_after / fell.ratio_before, 1);

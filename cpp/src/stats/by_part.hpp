@@ -20,8 +20,6 @@ Policy by_part(Policy policy, const Tally& tally);
 // Of one measure: its places among such a policy's properties.
 using PartPlaces = std::ranges::iota_view<std::size_t, std::size_t>;
 std::vector<PartPlaces> places_by_measure(const Policy& policy);
-// Each part is held to its measure's tolerances.
-Tolerances by_part(Tolerances tolerances, const Policy& policy);
 
 // Null for a property with no part.
 const TallyPart* part_of(const Tally& tally, const Property& property);

@@ -54,7 +54,8 @@ def what_is_settled(check: Check, update: UpdateResult) -> list[str | Grid]:
 
 def what_would_help(check: Check, update: UpdateResult) -> list[str]:
     if is_hidden(update.change.estimate):
-        option = "--min-share" if check.policy.small_groups == "margin" else "--small-groups margin"
+        no_margin = check.policy.small_groups == "margin" or check.classes or check.cutoff_range
+        option = "--min-share" if no_margin else "--small-groups margin"
         return [
             f"A hidden group is compared too. So few rows seldom allow a verdict; see {option}."
         ]

@@ -92,7 +92,10 @@ def summarize_check(check: Check) -> Summary:
     blocks += after_a_fail(check)
     summary = Summary(check.verdict.upper(), sentence(at_top(check) + _headline(check)), blocks)
     summary = from_probabilities_alone(check) or summary
-    return summary_against(summary, check.against, check.coverage) if check.against else summary
+    if not check.against:
+        return summary
+    by_cutoffs = bool(check.cutoff_range)
+    return summary_against(summary, check.against, check.coverage, by_cutoffs=by_cutoffs)
 
 
 def updates_grid(

@@ -15,7 +15,9 @@ _PROOFS = {
 }
 
 
-def summary_against(summary: Summary, spending: Spending, coverage: Coverage) -> Summary:
+def summary_against(
+    summary: Summary, spending: Spending, coverage: Coverage, *, by_cutoffs: bool
+) -> Summary:
     model, headline, blocks = spending.model, summary.headline, summary.blocks
     if model.withheld:
         headline = about_the_model(model)
@@ -23,6 +25,8 @@ def summary_against(summary: Summary, spending: Spending, coverage: Coverage) ->
         blocks = [b for b in blocks if not (isinstance(b, str) and "would settle" in b)]
     elif model.drifted or model.confirmed_by is None:
         headline += f" {about_the_model(model)}"
+        if by_cutoffs and model.confirmed_by is None:
+            headline += " Only nine cut-offs of the range are compared with the record."
     else:
         blocks = [*blocks, about_the_model(model)]
     more = [*groups_against(spending, coverage), what_was_spent(spending)]

@@ -288,7 +288,6 @@ Checked check_counts(std::shared_ptr<const Counts> counts, const Spec& spec, uns
                           : recorded != nullptr ? tolerances_from(*recorded, *counts, policy)
                                                 : margins_of(counts->tally, led, policy);
   const Policy parted = by_part(policy, counts->tally);
-  tolerances = by_part(std::move(tolerances), parted);
   Checked checked{
       .spec = spec,
       .updates = check(counts->tally, led, parted, {true, spec.seed, threads, true, &tolerances}),
