@@ -27,7 +27,7 @@ _OF_SOME_COMMANDS = {
     *(
         name
         for name, field in _FIELDS.items()
-        if field.metadata["flag"].section in ("family", "few queries", "planning")
+        if field.metadata["flag"].section in ("family", "endpoints and few queries", "planning")
     ),
 }
 # Under [about], these are taken for free text.

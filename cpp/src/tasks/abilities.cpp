@@ -70,8 +70,9 @@ void require_able(std::string_view command, const Request& request) {
       const std::string asked =
           in_test(at, specs.size(), [&] { return ability.asked_by(specs[at]); });
       if (asked.empty()) continue;
-      refuse(asked, " does not go with ", command == "queries" ? "`queries`" : command, ". ",
-             ability.reason, ".");
+      refuse(asked, " does not go with ",
+             command == "queries" ? option("queries") : std::string(command), ". ", ability.reason,
+             ".");
     }
   }
 }

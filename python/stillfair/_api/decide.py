@@ -29,7 +29,8 @@ def decide(call: Call) -> NDArray[np.bool_]:
     name its features reads `features`, or else, unless it is an endpoint or has a `journal`, every
     column. The decisions are those of its own `predict`,
     or with `threshold`, whether its probability is that or more. The logger "stillfair" says, at
-    level INFO, which models could not be imported and ran through their own `predict`.
+    level INFO, which models could not be imported and ran through their own `predict`, and at
+    level WARNING what came from a journal or went into one.
     """
     tables: list[Table] = []
 
@@ -53,7 +54,9 @@ def decide(call: Call) -> NDArray[np.bool_]:
         with EveryRow(call) as asked:
             asked.add_to_updates(request, models)
             decisions, notes = _core.decide(request, header, by_position)
-            notes += asked.notes()
+            # Old answers may be another model's, and a plain array cannot say so.
+            for note in asked.notes():
+                logging.getLogger("stillfair").warning(note)
     else:
         decisions, notes = _core.decide(request, header, by_position)
     for note in notes:

@@ -1,6 +1,7 @@
 """Hands a black box some rows of the pool, in the form that it takes them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +31,9 @@ class BlackBox:
             or is_instance(data, "polars", "DataFrame")
             or (isinstance(data, np.ndarray) and data.ndim == 2)
         )
+        if self.has_own_frame:
+            # A matrix has no names but those of `columns`.
+            self.reading = replace(self.reading, columns=call.reading.columns)
 
     def hold(
         self, pool: list[Batch], features: list[str], types: list[ColumnType], declared: list[str]

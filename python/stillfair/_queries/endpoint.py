@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import unquote, urlsplit, urlunsplit
 
 import msgspec
 
@@ -175,7 +175,10 @@ class Endpoint:
         if self._token:
             text = re.sub(r"\\*".join(map(re.escape, self._token)), "[token]", text[:100_000])
         if query := urlsplit(self.address).query:
-            text = text.replace(query, "[query]")
+            # A server may name a wrong key by itself. Short values turn up by chance.
+            values = [part.split("=", 1)[-1] for part in query.split("&")]
+            for secret in (query, *(v for v in (*values, *map(unquote, values)) if len(v) >= 8)):
+                text = text.replace(secret, "[query]")
         text = " ".join(text.split())
         # MLflow prints the rows first and the cause last.
         return printable(text if len(text) <= 600 else f"{text[:200]} ... {text[-400:]}")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "models/sources.hpp"
 #include "stats/settled.hpp"
@@ -19,13 +20,13 @@ class StandIn final : public ModelRunner {
         decisions_(std::move(decisions)) {}
 
   void decide(const Batch& batch, std::span<Decided> decided, std::span<Seen> seen) override {
-    require(batch.first_row + batch.rows <= kMaxHeldRows,
-            "With `queries` the rows are held in memory, so give at most ",
+    const std::size_t first = std::exchange(rows_, rows_ + batch.rows);
+    require(rows_ <= kMaxHeldRows, "With `queries` the rows are held in memory, so give at most ",
             with_commas(kMaxHeldRows), ": a random sample serves as well.");
     if (listed_) listed_->decide(batch, decided, seen);
     decided[place_] = {Bits(batch.rows), batch.empty_rows()};
     for (std::size_t row = 0; decisions_ && row < batch.rows; ++row) {
-      decided[place_].positive.set(row, (*decisions_)[batch.first_row + row]);
+      decided[place_].positive.set(row, (*decisions_)[first + row]);
     }
   }
   std::vector<Bits> worst_cases(const Batch& /*batch*/, const Bits& /*truth*/) override {
@@ -36,6 +37,8 @@ class StandIn final : public ModelRunner {
   std::unique_ptr<ModelRunner> listed_;
   std::size_t place_;
   std::shared_ptr<const Bits> decisions_;
+  // Those so far. A batch's own first row counts from the start of its file.
+  std::size_t rows_ = 0;
 };
 
 Decisions asked_in(Request request, std::size_t place, bool is_served) {
@@ -192,11 +195,13 @@ Json::Array BlackBox::recorded(const RowList& rows) {
     column_.push_back(source().threshold ? batch->known_numbers(name).column()
                                          : batch->known(name));
   }
+  std::vector<std::size_t> starts{0};
+  for (const auto& batch : batches_) starts.push_back(starts.back() + batch->rows);
   Json::Array outputs;
   outputs.reserve(rows.size());
   for (const std::size_t row : rows) {
-    const auto batch = std::ranges::upper_bound(batches_, row, {}, &Batch::first_row) - 1;
-    outputs.push_back(output_at(column_[batch - batches_.begin()], row - (*batch)->first_row));
+    const auto start = std::ranges::upper_bound(starts, row) - 1;
+    outputs.push_back(output_at(column_[start - starts.begin()], row - *start));
   }
   return outputs;
 }

@@ -16,16 +16,17 @@ constexpr std::size_t kMostRows = 10'000'000;
 // Has read another table to its end.
 class ReadAhead final : public Table {
  public:
-  ReadAhead(Table& table, std::function<Texts()> more_notes) : more_notes_(std::move(more_notes)) {
-    while (const auto batch = table.next()) {
+  ReadAhead(std::unique_ptr<Table> table, std::function<Texts()> more_notes)
+      : table_(std::move(table)), more_notes_(std::move(more_notes)) {
+    std::size_t rows = 0;
+    while (const auto batch = table_->next()) {
       check_interrupt();
-      require(
-          batch->first_row + batch->rows <= kMostRows && batch->file->rows.value_or(0) <= kMostRows,
-          "A model that is asked about every row takes at most ", with_commas(kMostRows),
-          ". Give a random sample of them, or `queries`.");
+      rows += batch->rows;
+      require(rows <= kMostRows && batch->file->rows.value_or(0) <= kMostRows,
+              "A model that is asked about every row takes at most ", with_commas(kMostRows),
+              ". Give a random sample of them, or `queries`.");
       batches.push_back(batch);
     }
-    notes_ = table.notes();
   }
 
   Batches batches;
@@ -35,12 +36,13 @@ class ReadAhead final : public Table {
   }
   void restart() override { read_ = 0; }
   Texts notes() const override {
-    Texts all = notes_;
+    Texts all = table_->notes();
     return all += more_notes_();
   }
 
  private:
-  Texts notes_;
+  // It may be another black box's, whose notes are known only once that has been asked.
+  std::unique_ptr<Table> table_;
   std::function<Texts()> more_notes_;
   std::size_t read_ = 0;
 };
@@ -91,8 +93,12 @@ Census::Census(const Request& request, QueryOptions options, std::shared_ptr<Que
 
 void Census::watch(Request& request) {
   request.data = [this, data = std::move(request.data)](const Wanted& wanted) {
-    auto table = std::make_unique<ReadAhead>(*data(wanted), [this] { return paid_.notes(); });
-    for (const auto& batch : table->batches) rows_ += batch->rows;
+    auto table = std::make_unique<ReadAhead>(data(wanted), [this] { return paid_.notes(); });
+    rows_ = 0;
+    for (const auto& batch : table->batches) {
+      rows_before_[batch->file.get()] = rows_ - batch->first_row;
+      rows_ += batch->rows;
+    }
     require(rows_ > 0, "There are no rows.");
     Texts categorical = request_.spec.categorical;
     std::erase_if(categorical, [&](const std::string& name) {
@@ -114,20 +120,20 @@ void Census::watch(Request& request) {
 
 Json Census::answers(const Batch& batch) {
   const Bits empty = batch.empty_rows().value_or(Bits(batch.rows));
+  const std::size_t first = rows_before_.at(batch.file.get()) + batch.first_row;
   RowList rows;
   for (std::size_t at = 0; at < batch.rows; ++at) {
-    if (!empty[at]) rows.push_back(static_cast<std::uint32_t>(batch.first_row + at));
+    if (!empty[at]) rows.push_back(static_cast<std::uint32_t>(first + at));
   }
-  if (batch.first_row >= answered_) {
+  if (first >= answered_) {
     if (!progress_) progress_.emplace("Asking the model", rows_);
     paid_.buy(rows, *progress_);
-    answered_ = batch.first_row + batch.rows;
+    answered_ = first + batch.rows;
     if (answered_ == rows_) progress_.reset();
   }
   Json::Array given = paid_.answers(rows);
   Json::Array all(batch.rows);
-  for (std::size_t at = 0; at < rows.size(); ++at)
-    all[rows[at] - batch.first_row] = std::move(given[at]);
+  for (std::size_t at = 0; at < rows.size(); ++at) all[rows[at] - first] = std::move(given[at]);
   return all;
 }
 

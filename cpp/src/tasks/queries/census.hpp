@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "tasks/queries/journaled.hpp"
 
 namespace stillfair {
@@ -28,6 +30,8 @@ class Census {
   Journaled paid_;
   std::optional<Progress> progress_;
   std::size_t rows_ = 0;
+  // A batch counts its rows from the start of its file, and a journal from that of the data.
+  std::map<const TableState*, std::size_t> rows_before_;
   // A task may scan the rows twice.
   std::size_t answered_ = 0;
 };

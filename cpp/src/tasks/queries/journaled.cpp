@@ -1,6 +1,7 @@
 #include "tasks/queries/journaled.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <random>
 
 #include "base/parallel.hpp"
@@ -15,6 +16,18 @@ Path finished_name(const Path& path) {
   std::string stamp = now();
   std::erase_if(stamp, [](char letter) { return letter == ':' || letter == '-'; });
   return say(path.stem().string(), '-', stamp, '-', hex(std::random_device()(), 4), ".journal");
+}
+
+// A run that failed long ago may have asked an earlier model at the same address.
+void require_recent(const Path& path) {
+  std::error_code absent;
+  const auto written = std::filesystem::last_write_time(path, absent);
+  if (absent || std::filesystem::file_time_type::clock::now() - written < std::chrono::hours(24)) {
+    return;
+  }
+  refuse("The journal ", printable(path.string()),
+         " is from a run that stopped over a day ago. If the model is still the same, give that "
+         "file as `journal`. If not, delete it.");
 }
 
 }  // namespace
@@ -39,8 +52,12 @@ void Journaled::open(bool for_a_record) {
   std::optional<Path> path = options_.journal;
   if (path || for_a_record || box.is_served()) {
     sha256_ = box.sha256();
-    if (!path)
+    if (!path) {
       finished_ = finished_name(path.emplace("stillfair-" + sha256_.substr(0, 12) + ".journal"));
+      // With no address, nothing shows that the next run's model is this one.
+      if (!box.is_served()) path = finished_;
+      require_recent(*path);
+    }
   }
   Journal& journal = journal_.emplace(path, box.source().name, sha256_);
   AnswerReader& reader = box.reader();
@@ -101,7 +118,9 @@ Texts Journaled::notes() const {
 std::string Journaled::kept() const {
   if (!journal_ || !journal_->path() || is_empty()) return "";
   return say("The ", counted(journal_->rows().size(), "answer"), " so far are kept in ",
-             printable(journal_->path()->string()), ", and the same command goes on from them.");
+             printable(journal_->path()->string()),
+             journal_->path() == finished_ ? ". To go on from them, give that file as the journal."
+                                           : ", and the same command goes on from them.");
 }
 
 void Journaled::close(bool is_delivered) {
