@@ -148,3 +148,21 @@ def test_each_class_and_a_mean_equal_those_of_the_librarys_outputs(names):
         )
         assert ours["metrics"] == theirs["metrics"]
         assert not any("own predict" in note for note in ours["notes"])
+
+
+def test_the_number_of_a_class_is_not_taken_for_its_probability(tmp_path):
+    x, y = numeric_rows()
+    rows = pd.DataFrame(x, columns=[*"abcde"])
+    xgb(objective="multi:softmax").fit(rows, y + (x[:, 1] > 0)).save_model(tmp_path / "x.json")
+    given = {"group": rows.a > 0, "decision": tmp_path / "x.json", "positive": 2}
+    with pytest.raises(stillfair.InputError, match="only the number of a class"):
+        stillfair.audit(rows, **given, metric="mean")
+    assert stillfair.audit(rows, **given).rows == len(rows)
+
+
+def test_a_regressors_second_target_is_not_taken_for_its_output():
+    x, y = numeric_rows()
+    rows = pd.DataFrame(x, columns=[*"abcde"])
+    model = linear_model.Ridge().fit(rows, np.c_[y, 2 * y])
+    with pytest.raises(stillfair.InputError, match="several outputs"):
+        stillfair.audit(rows, group=rows.a > 0, decision=model, metric="mean")

@@ -95,6 +95,10 @@ class XGBoostPredictor(_BoosterPredictor):
         return changed
 
     @property
+    def gives_class_numbers(self) -> bool:
+        return self.classes is None and '"multi:softmax"' in self._booster.save_config()
+
+    @property
     def _booster(self) -> Any:
         return self.model.get_booster() if self.wrapped else self.model
 

@@ -103,6 +103,11 @@ class _OwnPredict:
     """Runs a model on one batch after another."""
 
     def __init__(self, source: Asked) -> None:
+        if source.ranked and source.predictor.gives_class_numbers:
+            raise InputError(
+                f"{source.subject} gives only the number of a class, which is no score. Give its "
+                "XGBClassifier, or train it with multi:softprob."
+            )
         self._source = source
         self._seeded = source.predictor.seeded(source.threshold is not None)
         self._stream = ""
@@ -138,7 +143,8 @@ class _OwnPredict:
             return _decisions(source, np.asarray(outputs))
         if source.positive:
             outputs = _scores(source, np.asarray(outputs))
-        elif source.labels:
+        elif source.labels or (source.ranked and hasattr(source.predictor.model, "n_features_in_")):
+            # A regressor's two targets are not the scores of two classes.
             outputs = _one_each(source, np.asarray(outputs))
         if source.threshold is not None and not source.wanted and np.shape(outputs)[1:] == (2,):
             outputs = np.asarray(outputs)[:, 1]

@@ -107,6 +107,11 @@ class Predictor:
         return {}
 
     @property
+    def gives_class_numbers(self) -> bool:
+        """Whether its `scores` only number the classes of a model that does not list them."""
+        return False
+
+    @property
     def takes_polars(self) -> bool:
         return True
 
