@@ -454,3 +454,51 @@ def test_the_rows_that_an_undecided_check_asks_for_are_enough_and_not_far_more()
     needed = stillfair.check(prices(rows=8000), **given).updates[0].rows_needed
     assert stillfair.check(prices(1, needed), **given).verdict == "pass"
     assert stillfair.check(prices(1, needed // 5), **given).verdict == "undecided"
+
+
+@pytest.mark.parametrize("tolerance", [{"epsilon": 2}, {"scale": "sd"}, {"scale": "ratio"}])
+def test_dearer_prices_cannot_stand_in_for_the_audited_column(tolerance, tmp_path):
+    record, rows = tmp_path / "audit.json", prices(1, 20_000)
+    stillfair.audit(prices(rows=20_000), **PRICES, **tolerance, range=(0, 400), save=record)
+    honest = stillfair.check(rows, against=record, update="new")
+    assert (honest.verdict, honest.against.model.drifted) == ("pass", False)
+    assert honest.against.model.detectable is not None
+    rows["old"] = rows["new"] = rows.old + 20 * (rows.group == "b")
+    swapped = stillfair.check(rows, against=record, update="new")
+    assert (swapped.verdict, swapped.against.model.withheld) == ("undecided", True)
+
+
+def test_one_mistyped_number_does_not_stretch_the_standard_deviation():
+    rows = prices(rows=100_000)
+    rows["new"] += 15 * (rows.group == "b")
+    rows.loc[0, ["old", "new"]] = 123_456
+    asked = PRICES | {"update": "new", "scale": "sd", "epsilon": 0.2}
+    with pytest.raises(InputError, match="A few extreme rows"):
+        stillfair.check(rows, **asked)
+    assert stillfair.check(rows, **asked, range=(0, 400)).verdict == "fail"
+
+
+def test_a_negative_number_does_not_excuse_a_halved_score(tmp_path):
+    rows, record = prices(rows=20_000), tmp_path / "audit.json"
+    rows["old"] = rows.paid / 4000
+    rows["new"] = rows.old * np.where(rows.group == "b", 0.5, 1)
+    rows.loc[0, "new"] = -1e-6
+    asked = PRICES | {"rule": "no-worse", "epsilon": 0.02}
+    with pytest.raises(InputError, match="judging ratios"):
+        stillfair.check(rows, **asked, update="new")
+    assert stillfair.check(rows, **asked, update="new", range=(0, 1)).verdict == "fail"
+    stillfair.audit(rows, **asked, save=record)
+    with pytest.raises(InputError, match="judging ratios"):
+        stillfair.check(rows, against=record, update="new", range=(-0.01, 1))
+
+
+def test_a_range_in_which_nothing_could_show_is_refused():
+    asked = PRICES | {"update": "new", "epsilon": 0.05}
+    with pytest.raises(InputError, match="Nearly every row"):
+        stillfair.check(prices(), **asked, range=(0, 1))
+    marks = prices(rows=12).assign(old=5.0, new=5.0)
+    with pytest.raises(InputError, match="Every number is 5"):
+        stillfair.check(marks, **asked)
+    assert stillfair.check(marks, **asked, range=(1, 5)).verdict == "undecided"
+    with pytest.raises(InputError, match="no row can change by more"):
+        stillfair.plan(metric="mean", epsilon=3)

@@ -164,6 +164,14 @@ Spec filled_from(Spec given, const Spec& stored, const SpecHolder& holder) {
   const bool widens_range =
       stored.range_was_seen && stored.range && given.range && given.range->size() == 2 &&
       given.range->front() <= stored.range->at(0) && given.range->back() >= stored.range->at(1);
+  const auto judges_ratios = [&] {
+    const Policy policy = policy_of(stored);
+    return policy.rule == Rule::no_worse &&
+           std::ranges::count(policy.properties, "mean", &Property::name) > 0;
+  };
+  require(!widens_range || stored.range->at(0) < 0 || given.range->front() >= 0 || !judges_ratios(),
+          "A `range` below 0 would stop `rule` no-worse from judging ratios, as ", holder.noun,
+          " has it do. Start it at 0, or ", holder.remedy, ".");
   const auto fill = [&]<typename Member>(Name name, Member& ours, const Member& theirs) {
     if (std::ranges::count(kOfOneCall, name) > 0) return;
     if (widens_range && name.starts_with("range")) return;

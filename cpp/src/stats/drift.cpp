@@ -12,10 +12,6 @@
 namespace stillfair {
 namespace {
 
-// A shift of one margin over epsilon shows half of the time. Half a margin more is over one
-// standard deviation at any usual delta.
-constexpr double kMarginsToShow = 1.5;
-
 // One rate in the audit and on the new rows.
 struct Twice {
   Term then;

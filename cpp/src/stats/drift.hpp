@@ -4,6 +4,10 @@
 
 namespace stillfair {
 
+// A shift of one margin over epsilon shows half of the time. Half a margin more is over one
+// standard deviation at any usual delta.
+inline constexpr double kMarginsToShow = 1.5;
+
 // How far a model's gaps on new rows lie from those of its audit: the largest shift of any signed
 // gap, or of the level of a property without groups. Undefined if no rate has rows in both.
 struct Drift {

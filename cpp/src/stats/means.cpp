@@ -34,6 +34,12 @@ void for_each_of(const Histograms& all, std::span<const std::size_t> groups, Vis
   }
 }
 
+std::vector<std::size_t> every_group_of(const Histograms& all) {
+  std::vector<std::size_t> groups(all.groups().size());
+  std::iota(groups.begin(), groups.end(), 0);
+  return groups;
+}
+
 struct Totals {
   double known = 0;
   double open = 0;
@@ -313,8 +319,7 @@ Span reach_of(const Property& property, const Span& range, double before, double
 double standard_deviation(const Tally& tally, const Property& property) {
   const Amounts::OfAmount& counted = amounts_in(tally).of(property.name);
   const Histograms& values = at_or_none(counted.values, 0);
-  std::vector<std::size_t> groups(values.groups().size());
-  std::iota(groups.begin(), groups.end(), 0);
+  const std::vector<std::size_t> groups = every_group_of(values);
   const Totals all = totals_of(values, groups);
   if (!counted.squares.groups().empty()) {
     return std::sqrt(std::max(0.0, totals_of(counted.squares, groups).mean - all.mean * all.mean));
@@ -335,6 +340,23 @@ double unit_of(const Tally& tally, const Property& property) {
           "`scale` sd needs numbers that vary, and the audited model's hardly do under `metric` ",
           property.name, ". Give `epsilon` in their own units.");
   return unit;
+}
+
+double share_of_variance(const Tally& tally, const Property& property, double farthest) {
+  const double unit = unit_of(tally, property);
+  const Histograms& values = at_or_none(amounts_in(tally).of(property.name).values, 0);
+  const std::vector<std::size_t> groups = every_group_of(values);
+  const Totals all = totals_of(values, groups);
+  std::vector<Lump> lumps = lumps_of({&values, 1, {all.mean, all.mean}}, groups, false);
+  const auto square = [&](const Lump& lump) { return std::pow((lump.z - all.mean) / unit, 2); };
+  std::ranges::sort(lumps, std::greater(), square);
+  double share = 0;
+  for (const Lump& lump : lumps) {
+    const double taken = std::min(farthest, lump.weight / all.known);
+    share += taken * square(lump);
+    farthest -= taken;
+  }
+  return share;
 }
 
 std::shared_ptr<const Estimator> standardised(std::shared_ptr<const Estimator> estimator,

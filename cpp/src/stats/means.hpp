@@ -24,6 +24,10 @@ double standard_deviation(const Tally& tally, const Property& property);
 // The same under `scale` sd, which is refused if they hardly vary.
 double unit_of(const Tally& tally, const Property& property);
 
+// The share of that unit's square that comes from the rows farthest from the mean, where those have
+// the share `farthest` of the weight.
+double share_of_variance(const Tally& tally, const Property& property, double farthest);
+
 // The same estimator, with its figures and bounds in that unit.
 std::shared_ptr<const Estimator> standardised(std::shared_ptr<const Estimator> estimator,
                                               const Tally& tally, const Property& property);

@@ -8,6 +8,7 @@
 #include "stats/estimators.hpp"
 #include "stats/inferred_groups.hpp"
 #include "stats/over_clusters.hpp"
+#include "stats/sound_numbers.hpp"
 
 namespace stillfair {
 namespace {
@@ -122,6 +123,7 @@ void require_comparable(const Tally& tally, const Strata& strata, const Policy& 
   for (const Property& metric : policy.properties) {
     require_ratios(policy, metric, has_ratios(tally, metric));
   }
+  require_sound_numbers(tally, policy);
   std::vector<bool> listed(tally.groups());
   for (const auto& groups : strata) {
     require(

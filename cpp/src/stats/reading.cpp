@@ -38,8 +38,7 @@ void require_fitting_range(const Spec& spec, bool is_used) {
           "Name one, or leave it out.");
   const std::vector<double>& ends = *spec.range;
   require(
-      ends.size() == 2 && (ends[0] < ends[1] || (ends[0] == ends[1] && spec.range_was_seen)) &&
-          std::max(-ends[0], ends[1]) <= 1e18,
+      ends.size() == 2 && ends[0] < ends[1] && std::max(-ends[0], ends[1]) <= 1e18,
       "`range` needs the lowest number and then the highest, such as 0,100. Both must be finite.");
 }
 

@@ -4,6 +4,7 @@
 
 #include "records/booking.hpp"
 #include "records/room.hpp"
+#include "tasks/audited_means.hpp"
 #include "tasks/results/checked.hpp"
 #include "tasks/results/policy_result.hpp"
 
@@ -17,8 +18,12 @@ struct Judged {
   std::vector<Group> absent;
 };
 
+const Json& audit_of_test(const Record& record, std::size_t test) {
+  return record.tests ? record.result["tests"].array().at(test) : record.result;
+}
+
 double share_with_known_groups(const Record& record, std::size_t test) {
-  const Json& result = record.tests ? record.result["tests"].array().at(test) : record.result;
+  const Json& result = audit_of_test(record, test);
   const Json& known = result["group_probability"]["known"];
   return known.is_null() ? 1 : known.number() / result["rows"].number();
 }
@@ -84,6 +89,11 @@ Result Against::check(const TestCounts& counts, const Tests& tests, const Record
                                   threads, share_with_known_groups(record_, at)),
                   absent_groups(own, strata[at], present[at])};
   });
+  for (std::size_t at = 0; at < judged.size(); ++at) {
+    Drift& found = judged[at].audited.drift;
+    found = with_drift_of_means(found, audit_of_test(record_, at), *counts[at], strata[at],
+                                policy_of(specs[at]));
+  }
   // If one test shows another model, it is another model in all.
   const bool withheld =
       std::ranges::any_of(judged, [](const Judged& test) { return test.audited.withheld(); });

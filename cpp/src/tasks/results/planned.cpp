@@ -43,6 +43,8 @@ Plan plan_of_mean(Policy policy, PlanOptions options, const Span& range) {
       options.disagreement,
       ". For a mean it is the standard deviation of a row's change, which `range` keeps from 0 to ",
       jump, '.');
+  require(policy.epsilon < jump, "`epsilon` is ", policy.epsilon, ", and in the range ", range.low,
+          " to ", range.high, " no row can change by more. Give the numbers' `range`.");
   options.disagreement = std::pow(options.disagreement / jump, 2);
   policy.epsilon /= jump;
   return plan(policy, options);
