@@ -280,3 +280,12 @@ def test_a_plan_is_for_rare_jumps_across_the_whole_order():
         result = stillfair.check(lines.assign(n=np.ravel(counts)), **AUC, update="new", count="n")
         passes += result.verdict == "pass"
     assert 68 <= passes <= 90
+
+
+def test_scrambled_scores_cannot_stand_in_for_the_audited_column(tmp_path):
+    record, rows = tmp_path / "audit.json", drawn(8000, 1)
+    stillfair.audit(drawn(8000), **AUC, save=record)
+    assert stillfair.check(rows, against=record, update="new").verdict == "pass"
+    rows["old"] = rows["new"] = np.where(rows.group == 1, drawn(8000, 2).old, rows.old)
+    swapped = stillfair.check(rows, against=record, update="new")
+    assert (swapped.verdict, swapped.against.model.withheld) == ("undecided", True)

@@ -28,10 +28,7 @@ std::vector<Rates> rates_in_both(const Tally& audited, const Tally& current, con
                                  const Policy& policy, double known) {
   std::vector<Rates> all;
   for (const Compared& compared : compared_under(policy, strata)) {
-    // A record stores only counts.
-    if (policy.properties[compared.property].reads != Reads::decisions) continue;
-    // Only a rate's counts can be thinned to stand for clusters.
-    if (is_clustered(current) && !policy.properties[compared.property].is_rate()) continue;
+    if (!is_in_cells(policy.properties[compared.property], current)) continue;
     Comparison then = Comparison::of(audited, policy, compared, {});
     // Where truth is missing at random, that is given an update's decisions too.
     const auto update = current.updates() > 0 ? std::optional<std::size_t>(0) : std::nullopt;
@@ -100,6 +97,11 @@ double largest(Sought sought, const Rates& all, const PairSearch& search, double
 }
 
 }  // namespace
+
+bool is_in_cells(const Property& property, const Tally& current) {
+  // Only a rate's counts can be thinned to stand for clusters.
+  return property.reads == Reads::decisions && (property.is_rate() || !is_clustered(current));
+}
 
 Drift drift(const Tally& audited, const Tally& current, const Strata& strata, const Policy& policy,
             unsigned threads, double known) {

@@ -19,6 +19,9 @@ struct Drift {
   double detectable = kUndefined;
 };
 
+// Whether a record's cells are enough to compare this measure, as drift() does.
+bool is_in_cells(const Property& property, const Tally& current);
+
 // `audited` starts with the groups of `current`, empty if need be. Each sample is bounded by
 // itself, so the two may share any of their rows. Where the audit's cells are estimates, they tell
 // only as much as the share of its rows whose group was `known`.

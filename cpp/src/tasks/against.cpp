@@ -4,7 +4,7 @@
 
 #include "records/booking.hpp"
 #include "records/room.hpp"
-#include "tasks/audited_means.hpp"
+#include "tasks/audited_figures.hpp"
 #include "tasks/results/checked.hpp"
 #include "tasks/results/policy_result.hpp"
 
@@ -91,8 +91,8 @@ Result Against::check(const TestCounts& counts, const Tests& tests, const Record
   });
   for (std::size_t at = 0; at < judged.size(); ++at) {
     Drift& found = judged[at].audited.drift;
-    found = with_drift_of_means(found, audit_of_test(record_, at), *counts[at], strata[at],
-                                policy_of(specs[at]));
+    found = with_drift_of_figures(found, audit_of_test(record_, at), *counts[at], strata[at],
+                                  policy_of(specs[at]));
   }
   // If one test shows another model, it is another model in all.
   const bool withheld =

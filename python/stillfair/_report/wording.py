@@ -175,7 +175,7 @@ def units(policy: Policy) -> str:
 
 def has_effective_rows(coverage: Coverage) -> bool:
     """They come from how the clusters differ, which a few cannot tell."""
-    return coverage.clusters is not None and coverage.clusters >= 10
+    return coverage.effective_rows is not None and (coverage.clusters or 0) >= 10
 
 
 def clusters(coverage: Coverage, policy: Policy) -> list[str]:

@@ -97,8 +97,8 @@ Coverage Coverage::of(const Counts& counts, const Strata& strata) {
   if (const auto* clusters = counts.tally.summaries.find<Clusters>()) {
     coverage.clusters = clusters->sizes.clusters;
     coverage.largest_cluster = whole(clusters->sizes.most_rows);
-    // It is of a rate or a mean, and would be taken for an AUC's.
-    if (counts.tally.summaries.find<ScoreCounts>() == nullptr) {
+    // It is of a rate or a mean, and would be taken for an AUC's or a class's.
+    if (counts.tally.summaries.find<ScoreCounts>() == nullptr && !counts.tally.parts) {
       coverage.effective_rows = whole(std::round(stillfair::effective_rows(counts.tally)));
     }
   }

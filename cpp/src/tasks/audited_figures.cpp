@@ -1,10 +1,9 @@
-#include "tasks/audited_means.hpp"
+#include "tasks/audited_figures.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
-#include "counts/amounts.hpp"
 #include "stats/bounds/distributions.hpp"
 #include "stats/means.hpp"
 #include "stats/rates.hpp"
@@ -14,7 +13,7 @@ namespace stillfair {
 namespace {
 
 // By each group's key, for those that have an estimate.
-std::map<Group, Interval> audited_means(const Json& audit, const Property& metric) {
+std::map<Group, Interval> audited_figures(const Json& audit, const Property& metric) {
   std::map<Group, Interval> means;
   const Json& groups = audit["metrics"][metric.name]["groups"];
   if (groups.is_null()) return means;
@@ -32,13 +31,13 @@ double widening(double from_error, double to_error) {
                   std::log(to_error) / std::log(from_error));
 }
 
-// One group's mean in the audit and on the new rows.
-struct MeanTwice {
+// One group's figure in the audit and on the new rows.
+struct FigureTwice {
   Interval then;
   Interval now;
 };
 
-void raise_by_gaps(Drift& drift, const std::vector<MeanTwice>& means, double unit_then,
+void raise_by_gaps(Drift& drift, const std::vector<FigureTwice>& means, double unit_then,
                    double unit_now, double epsilon) {
   std::vector<Interval> rises;
   rises.reserve(means.size());
@@ -63,10 +62,9 @@ void raise_by_gaps(Drift& drift, const std::vector<MeanTwice>& means, double uni
 
 }  // namespace
 
-Drift with_drift_of_means(Drift drift, const Json& audit, const Counts& counts,
-                          const Strata& strata, const Policy& policy) {
+Drift with_drift_of_figures(Drift drift, const Json& audit, const Counts& counts,
+                            const Strata& strata, const Policy& policy) {
   const Tally& tally = counts.tally;
-  if (tally.summaries.find<Amounts>() == nullptr) return drift;
   const Bound bound = policy.bound_for(tally);
   // Each group has two bounds in the audit, and two here.
   const double error =
@@ -75,12 +73,12 @@ Drift with_drift_of_means(Drift drift, const Json& audit, const Counts& counts,
   const std::vector<Compared> all = compared_under(policy, strata);
   for (std::size_t at = 0; at < policy.properties.size(); ++at) {
     const Property& metric = policy.properties[at];
-    if (metric.amount == nullptr) continue;
-    const std::map<Group, Interval> means = audited_means(audit, metric);
+    if (is_in_cells(metric, tally) || tally.parts) continue;
+    const std::map<Group, Interval> means = audited_figures(audit, metric);
     const double own_unit = metric.in_sd ? unit_of(tally, metric) : 1;
     for (const Compared& compared : all) {
       if (compared.property != at) continue;
-      std::vector<MeanTwice> both;
+      std::vector<FigureTwice> both;
       for (const std::size_t group : compared.groups) {
         const auto found = means.find(counts.groups.at(group).key());
         if (found == means.end() || tally.rows(group) == 0) continue;
