@@ -64,7 +64,7 @@ def compare(name: str, model: Any, table: pd.DataFrame, options: dict[str, Any])
     session = session_of(model, x)
     peers = {
         "its library": cpu_seconds(lambda: model.predict(x)),
-        "ONNX Runtime": cpu_seconds(lambda: session.run(None, {"x": x})),
+        "ONNX Runtime": cpu_seconds(lambda: session.run(None, {session.get_inputs()[0].name: x})),
     }
     options = options | {"decision": model, "features": FEATURES, "threads": THREADS}
     ours = cpu_seconds(lambda: stillfair.audit(table, group="SEX", missing="none", **options))

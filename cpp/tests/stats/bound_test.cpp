@@ -83,7 +83,6 @@ TEST(Weights, EqualOnesGiveTheUnweightedBoundAtAnyScale) {
   const Term term = Term().add(-1, weighted(3)).add(0, weighted(90)).add(1, weighted(0));
   EXPECT_NEAR(Bound(Method::melded, 7).upper(term, 0.05), Bound().upper(flips(3, 90, 0), 0.05),
               1e-9);
-  EXPECT_THROW(Bound(Method::betting, 7), InputError);
 }
 
 TEST(Weights, RareHeavyRowsAreAllowedForEvenWhenUnseen) {

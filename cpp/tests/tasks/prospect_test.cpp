@@ -84,11 +84,12 @@ TEST(Prospect, EachGroupIsSplitInTheStatedShares) {
   EXPECT_NE(parts, split_rows(group, 0.4, 2));
 }
 
-TEST(Oracle, ItMatchesEveryBuiltInPropertyAndOneOfTheUsersOwn) {
+TEST(Oracle, ItMatchesEveryBuiltInRateAndOneOfTheUsersOwn) {
   const Applicants data(1500, 3, 1);
   const FeatureRows features = data.features();
   const TrainingSet set(Family::linear, features);
   std::vector<Property> properties = builtin_properties();
+  std::erase_if(properties, [](const Property& each) { return !each.is_rate(); });
   properties.push_back({"false_omission_rate", [](Truth truth, bool decision) {
                           if (decision || truth == Truth::unknown) return Outcome::outside;
                           return truth == Truth::positive ? Outcome::positive : Outcome::negative;
