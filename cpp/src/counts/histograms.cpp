@@ -102,26 +102,10 @@ void add_bins(Bins& to, const Bins& from, int halvings) {
 }  // namespace
 
 Span Span::of(std::span<const double> numbers) {
-  // Several at a time, as each comparison waits for the last.
-  constexpr std::size_t kLanes = 4;
-  using Pair = double __attribute__((vector_size(16)));
-  std::array<Pair, kLanes> lows{};
-  std::array<Pair, kLanes> highs{};
-  lows.fill(Pair{HUGE_VAL, HUGE_VAL});
-  highs.fill(-lows[0]);
-  std::size_t at = 0;
-  for (; at + 2 * kLanes <= numbers.size(); at += 2 * kLanes) {
-    for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      const Pair two{numbers[at + 2 * lane], numbers[at + 2 * lane + 1]};
-      lows[lane] = two < lows[lane] ? two : lows[lane];
-      highs[lane] = two > highs[lane] ? two : highs[lane];
-    }
-  }
+  const kernels::Extent own =
+      with_isa([&]<Isa I>() { return kernels::extent_of<I>(numbers.data(), numbers.size()); });
   Span span;
-  for (const double number : numbers.subspan(at)) span.cover({number, number});
-  for (std::size_t lane = 0; lane < 2 * kLanes; ++lane) {
-    span.cover({lows[lane / 2][lane % 2], highs[lane / 2][lane % 2]});
-  }
+  span.cover({own.low, own.high});
   return span;
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "data/names.hpp"
 #include "data/numbers.hpp"
+#include "kernels/amount_kernels.hpp"
 
 namespace stillfair {
 namespace {
@@ -86,10 +87,10 @@ template <typename Number>
 void Spread::add(std::span<const Number> numbers) {
   std::uint64_t absent = 0;
   std::uint64_t zero = 0;
-  for (const double number : numbers) {
+  const auto take = [&](double number) {
     zero += number == 0 ? 1 : 0;
     if (number >= low && number <= high) [[likely]]
-      continue;
+      return;
     if (std::isnan(number)) {
       ++absent;
     } else if (codes.contains(number) || looks_like_code(number)) {
@@ -98,6 +99,20 @@ void Spread::add(std::span<const Number> numbers) {
       low = std::min(low, number);
       high = std::max(high, number);
     }
+  };
+  constexpr std::size_t kAtOnce = 1024;
+  for (std::size_t first = 0; first < numbers.size(); first += kAtOnce) {
+    const std::span some = numbers.subspan(first, std::min(kAtOnce, numbers.size() - first));
+    if constexpr (std::same_as<Number, double>) {
+      const kernels::Extent own =
+          with_isa([&]<Isa I>() { return kernels::extent_of<I>(some.data(), some.size()); });
+      if (own.low >= low && own.high <= high) {
+        zero += own.zeros;
+        absent += own.missing;
+        continue;
+      }
+    }
+    std::ranges::for_each(some, take);
   }
   rows += numbers.size() - absent;
   zeros += zero;

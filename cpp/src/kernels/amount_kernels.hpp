@@ -7,6 +7,17 @@
 
 namespace stillfair::kernels {
 
+// Of some numbers. The least and the most leave out those that are NaN.
+struct Extent {
+  double low;
+  double high;
+  std::uint64_t zeros;
+  std::uint64_t missing;
+};
+
+template <Isa>
+Extent extent_of(const double* values, std::size_t size);
+
 // A value is cut into two whole numbers of up to this many bits, which add exactly.
 inline constexpr int kCutBits = 50;
 

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 #include "base/parallel.hpp"
@@ -186,16 +185,22 @@ bool split_alike(const Tree& a, const Tree& b) {
 class WalkingSummer : public Summer {
  public:
   WalkingSummer(std::vector<Job> jobs, bool single) : jobs_(std::move(jobs)), single_(single) {
-    const Tree* last = nullptr;
-    for (std::size_t round = 0, added = 1; std::exchange(added, 0) > 0; ++round) {
+    const auto trees_of = [](const Job& job) -> auto& { return job.model.ensemble()->trees; };
+    const bool are_alike =
+        jobs_.size() > 1 && std::ranges::all_of(jobs_, [&](const Job& job) {
+          return std::ranges::equal(trees_of(job), trees_of(jobs_[0]), split_alike);
+        });
+    for (std::size_t job = 0; job < (are_alike ? 1 : jobs_.size()); ++job) {
+      for (const Tree& tree : trees_of(jobs_[job]))
+        turns_.push_back({job, &tree, CategoryMaps(tree)});
+    }
+    for (std::size_t at = 0; are_alike && at < turns_.size(); ++at) {
+      std::vector<double>& values = turns_[at].of_each_job;
+      values.resize(turns_[at].tree->nodes().size() * jobs_.size());
       for (std::size_t job = 0; job < jobs_.size(); ++job) {
-        const std::vector<Tree>& trees = jobs_[job].model.ensemble()->trees;
-        if (round >= trees.size()) continue;
-        Turn& turn = turns_.emplace_back(Turn{job, &trees[round]});
-        if (job == 0 || last == nullptr || !split_alike(*last, *turn.tree))
-          turn.maps.emplace(*turn.tree);
-        last = turn.tree;
-        ++added;
+        const std::span nodes = trees_of(jobs_[job])[at].nodes();
+        for (std::size_t node = 0; node < nodes.size(); ++node)
+          values[node * jobs_.size() + job] = nodes[node].value;
       }
     }
   }
@@ -208,13 +213,24 @@ class WalkingSummer : public Summer {
       auto* const leaves = scratch.room<std::uint32_t>(2, size);
       const std::span all(scratch.room<std::uint32_t>(3, size), size);
       std::iota(all.begin(), all.end(), 0);
-      for (const auto& [job, tree, maps] : turns_) {
-        check_interrupt();
-        if (maps) find_leaves(*tree, *maps, x, all, walkers, leaves);
-        const Tree::Node* const nodes = tree->nodes().data();
+      const auto add = [&](std::size_t job, auto value_at) {
         double* const own = sums + job * kTaskRows + (block.first - range.first);
-        for (std::size_t row = 0; row < size; ++row) own[row] += nodes[leaves[row]].value;
+        for (std::size_t row = 0; row < size; ++row) own[row] += value_at(leaves[row]);
         for (std::size_t row = 0; single_ && row < size; ++row) own[row] = float(own[row]);
+      };
+      for (const Turn& turn : turns_) {
+        check_interrupt();
+        find_leaves(*turn.tree, turn.maps, x, all, walkers, leaves);
+        if (turn.of_each_job.empty()) {
+          add(turn.job,
+              [nodes = turn.tree->nodes()](std::size_t leaf) { return nodes[leaf].value; });
+          continue;
+        }
+        for (std::size_t job = 0; job < jobs_.size(); ++job) {
+          add(job, [values = &turn.of_each_job[job], width = jobs_.size()](std::size_t leaf) {
+            return values[leaf * width];
+          });
+        }
       }
     });
   }
@@ -223,8 +239,9 @@ class WalkingSummer : public Summer {
   struct Turn {
     std::size_t job;
     const Tree* tree;
-    // Empty if it splits as the tree before it does, as a forest's do for each class.
-    std::optional<CategoryMaps> maps;
+    CategoryMaps maps;
+    // By node, if every job's trees split alike, as a forest's do for each class.
+    std::vector<double> of_each_job;
   };
 
   std::vector<Job> jobs_;
