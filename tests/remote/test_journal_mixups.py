@@ -62,12 +62,12 @@ def test_a_function_does_not_inherit_the_answers_of_one_that_failed(pool):
         stillfair.check(pool, update=failing, **options)
     [left] = Path().glob("*.journal")
     other = stillfair.check(pool, update=lambda rows: (rows.x > 0.9) * 1, **options)
-    assert other.queries_reused == 0
+    assert other.spent.reused == 0
     assert stillfair.verify("c.json", pool).verified
     mended = stillfair.check(
         pool, update=lambda rows: (rows.x > 0.5) * 1, journal=left, force=True, **options
     )
-    assert mended.queries_reused == sum(calls[:3])
+    assert mended.spent.reused == sum(calls[:3])
 
 
 def test_the_answers_of_a_run_that_failed_long_ago_are_used_only_if_named(pool):

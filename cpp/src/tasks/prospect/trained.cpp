@@ -14,8 +14,7 @@ constexpr double kDisputedWeight = 0.5;
 
 // A search fits dozens of forests, and their trees gain little from larger samples than this.
 Settings for_many_fits(Settings settings) {
-  if (auto* const forest = std::get_if<ForestSettings>(&settings))
-    forest->max_draws = 25'000;
+  if (auto* const forest = std::get_if<ForestSettings>(&settings)) forest->max_draws = 25'000;
   return settings;
 }
 
