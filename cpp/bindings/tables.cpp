@@ -94,7 +94,7 @@ class PythonTable : public Table {
     require(!spec.id || !spec.cluster,
             "Spark can bring together the rows of one `id` or of one `cluster`, but not both. "
             "Leave out `id`.");
-    const std::optional<ColumnName> together = spec.cluster ? *spec.cluster : spec.id;
+    const std::optional<ColumnName>& together = spec.cluster ? spec.cluster : spec.id;
     Texts parts;
     for (auto part : held(opened_).attr("scan_parts")(job_of(inputs, recipes), together)) {
       parts.emplace_back(nb::cast<nb::bytes>(part).c_str(), nb::len(part));

@@ -45,7 +45,8 @@ class ClusterNumbers {
     rows_.resize(index_.size());
     for (std::size_t row = 0; row < batch.rows; ++row) {
       if (rows.is_dropped(row)) continue;
-      if ((rows_[of_row_[row]] += rows.count.empty() ? 1 : rows.count[row]) <= limit) continue;
+      rows_[of_row_[row]] += rows.count.empty() ? 1 : rows.count[row];
+      if (rows_[of_row_[row]] <= limit) continue;
       refuse("`max_cluster` is ", limit, ", but the cluster ", quote(batch.text(column_, row)),
              " has more rows than that by ", batch.where(row),
              ". Give the most rows that a cluster can have.");

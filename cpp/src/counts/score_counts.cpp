@@ -19,10 +19,22 @@ struct RowClasses {
 
   [[gnu::flatten]] explicit RowClasses(const Rows& rows)
       : of_row(rows.group.size()), starts(3 * rows.groups + 2) {
-    for (std::size_t row = 0; row < of_row.size(); ++row) {
-      const bool is_out = rows.is_dropped(row) || rows.weight_of(row) == 0;
-      of_row[row] = is_out ? 3 * rows.groups : 3 * rows.group[row] + rows.truth_in(row);
-      ++starts[of_row[row] + 1];
+    const auto fill = [&](auto class_of) {
+      for (std::size_t row = 0; row < of_row.size(); ++row) {
+        of_row[row] = class_of(row);
+        ++starts[of_row[row] + 1];
+      }
+    };
+    if (rows.dropped == nullptr && rows.count.empty() && rows.weight.empty() &&
+        rows.truth != nullptr && rows.truth_missing == nullptr) {
+      fill([group = rows.group, words = rows.truth->words()](std::size_t row) {
+        return 3 * group[row] + (words[row / 64] >> row % 64 & 1);
+      });
+    } else {
+      fill([&](std::size_t row) {
+        const bool is_out = rows.is_dropped(row) || rows.weight_of(row) == 0;
+        return is_out ? 3 * rows.groups : 3 * rows.group[row] + rows.truth_in(row);
+      });
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
   }

@@ -50,7 +50,7 @@ bool cut_values<kIsa>(const double* __restrict values, std::size_t size, const C
   // From this many units up, a double has no digit below the lower part.
   constexpr double kLeast = 0x1p52 / kFiner;
   const auto whole = [](double rounded) {
-    return __builtin_bit_cast(std::int64_t, rounded) - __builtin_bit_cast(std::int64_t, kRounder);
+    return __builtin_bit_cast(std::int64_t, rounded) - __builtin_bit_cast(std::int64_t, +kRounder);
   };
   const auto [scale, shift, first] = grid;
   std::int64_t all_usual = -1;

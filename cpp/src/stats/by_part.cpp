@@ -114,6 +114,7 @@ const TallyPart* part_of(const Tally& tally, const Property& property) {
 
 const Tally& tally_for(const Tally& tally, const Property& property) {
   const TallyPart* part = part_of(tally, property);
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a part lies in the tally too
   return part != nullptr ? part->tally : tally;
 }
 

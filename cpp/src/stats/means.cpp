@@ -136,8 +136,10 @@ std::vector<Lump> paired_in_order(std::vector<Lump> first, std::vector<Lump> sec
   for (auto a = first.begin(), b = second.begin(); a != first.end() && b != second.end();) {
     const double weight = std::min(a->weight, b->weight);
     sums.push_back({a->z + b->z, weight, 0});
-    if ((a->weight -= weight) == 0) ++a;
-    if ((b->weight -= weight) == 0) ++b;
+    a->weight -= weight;
+    b->weight -= weight;
+    if (a->weight == 0) ++a;
+    if (b->weight == 0) ++b;
   }
   return sums;
 }

@@ -139,7 +139,7 @@ class LightGbm final : public Imported {
         throw Untranslatable(say("only some of its trees take ", what));
       }
     }
-    uses_ = uses;
+    uses_ = std::move(uses);
     return all;
   }
 

@@ -79,7 +79,7 @@ class SplitSearch {
   const double* sums_of(std::size_t bin) const { return histogram_ + bin * total_.size(); }
 
   // How many of these bins make the best left side so far, or 0.
-  std::size_t best_start(auto first, auto end) {
+  std::size_t best_start(const auto& first, const auto& end) {
     Sums left = total_;
     std::ranges::fill(left, 0);
     std::size_t best = 0;

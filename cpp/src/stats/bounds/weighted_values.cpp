@@ -18,7 +18,7 @@ Term weighted_term(const WeightedValues& values) {
     weights.emplace_hint(weights.end(), z, cell.weight);
     all += cell;
   }
-  const Term few = condensed(weights);
+  Term few = condensed(weights);
   if (!(all.weight > 0)) return few;
   const double mean = few.mean();
   Cell spread;
