@@ -16,7 +16,7 @@ import pytest
 import stillfair
 from command_line import run
 from stillfair._call import DECLARED
-from stillfair._cli.parser import COMMANDS
+from stillfair._cli.commands import COMMANDS
 
 PROGRAM = [sys.executable, "-m", "stillfair"]
 PYTHON_ONLY = {"parameters", "plan_rows"}

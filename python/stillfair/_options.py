@@ -1,6 +1,6 @@
 """Every option, once: its type and default in Python, and its help on the command line."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,30 +16,41 @@ class Flag:
     metavar: str | None
     help: str
     repeats: bool
+    # In a policy, a command that has no use for it passes it by.
+    of_some_commands: bool
 
 
-def _section(title: str | None) -> Callable[..., Any]:
-    def option(metavar: str | None, help: str, default: Any = None, repeats: bool = False) -> Any:
-        return field(default=default, metadata={"flag": Flag(title, metavar, help, repeats)})
+class _Section:
+    """Declares the options under one heading of --help."""
 
-    return option
+    def __init__(self, title: str | None, *, of_some_commands: bool = False) -> None:
+        self.title, self.of_some_commands = title, of_some_commands
+
+    def __call__(
+        self, metavar: str | None, help: str, default: Any = None, repeats: bool = False
+    ) -> Any:
+        flag = Flag(self.title, metavar, help, repeats, self.of_some_commands)
+        return field(default=default, metadata={"flag": flag})
 
 
-_positional = _section(None)
-_compared = _section("what to compare")
-_models = _section("models")
-_family = _section("family")
-_policy = _section("policy")
-_rows = _section("rows")
-_unknown = _section("unknown values")
-_queries = _section("endpoints and few queries")
-_monitoring = _section("monitoring")
-_planning = _section("planning")
-_reading = _section("reading files")
-_ll144 = _section("New York City Local Law 144")
-_records = _section("records")
-_output = _section("output")
-_running = _section("running")
+_positional = _Section(None)
+# The five choices that make a question.
+_units = _Section("which units are independent")
+_groups = _Section("which groups")
+_outputs = _Section("which output")
+_measure = _Section("which measure")
+_policy = _Section("what must hold")
+
+_models = _Section("models")
+_family = _Section("family", of_some_commands=True)
+_queries = _Section("endpoints and few queries", of_some_commands=True)
+_monitoring = _Section("monitoring")
+_planning = _Section("planning", of_some_commands=True)
+_reading = _Section("reading files")
+_ll144 = _Section("New York City Local Law 144")
+_records = _Section("records")
+_writing = _Section("writing the result")
+_running = _Section("running")
 
 _USUAL, *_OTHERS, _LAST = metric_names()
 _METRICS = f"{_USUAL} (default), {', '.join(_OTHERS)} or {_LAST}; repeatable"
@@ -54,45 +65,89 @@ class Options:
         "DATA", "CSV, Parquet, JSON Lines or xlsx; a folder or glob of them; or -"
     )
 
-    group: Any = _compared("COL", "the groups; repeat for intersections", repeats=True)
-    decision: Any = _compared("X", "the audited model's decisions: a column, model file or URL")
-    update: Any = _compared("X", "a new model, in the same forms; repeatable", repeats=True)
-    truth: Any = _compared("COL", "true outcomes, for the metrics that use them")
-    positive: Any = _compared("V", "a decision that counts as positive; repeatable", repeats=True)
-    truth_positive: Any = _compared("V", "an outcome that does; repeatable", repeats=True)
-    threshold: float | None = _compared("T", "a score of T or more is positive")
-    update_threshold: float | None = _compared("T", "the same for updates (default: --threshold)")
-    top: float | None = _compared("S", "each model selects its highest-scoring share S")
-    cutoffs: str | Sequence[float] | None = _compared(
-        "LO,HI", "the result holds at every cut-off in this range"
+    count: Any = _units("COL", "how many rows each row stands for")
+    weight: Any = _units("COL", "a sampling weight; makes the bounds approximate")
+    max_weight: float | None = _units("W", "the largest weight that the design allows")
+    cluster: Any = _units("COL", "rows with one value may depend on each other, as a person's do")
+    max_cluster: int | None = _units("N", "the most rows that a cluster can have")
+    id: Any = _units("COL", "who a row is about; repeats are refused, except for robust_risk")
+    missing: Any = _units(
+        "V", "another value that means missing, or none; repeatable", repeats=True
     )
-    classes: Any = _compared("all|A,B,...", "compare each of these classes with the rest")
-    range: str | Sequence[float] | None = _compared(
-        "LO,HI", "limit numbers to this range (default: 0 to 1, or those seen)"
+    missing_truth: str | None = _units(
+        "M", "unknown (default): it could be either; random: assume it is missing by chance"
     )
-    group_probability: str | Sequence[str] | Mapping[str, Any] | None = _compared(
-        "NAME=COL", "each row's chance of being in group NAME; repeatable", repeats=True
+    missing_group: str | None = _units(
+        "random", "with --group-probability: the known groups are a random sample"
     )
-    within: Any = _compared("COL", "compare groups inside each value of this", repeats=True)
-    bins: str | Sequence[str] | Mapping[str, Sequence[float]] | None = _compared(
+    drop_missing: bool = _units(
+        None, "drop rows that no model decided, and say how many", default=False
+    )
+    labels: int | None = _units("N", "how many rows to choose")
+
+    group: Any = _groups("COL", "the groups; repeat for intersections", repeats=True)
+    within: Any = _groups("COL", "compare groups inside each value of this", repeats=True)
+    bins: str | Sequence[str] | Mapping[str, Sequence[float]] | None = _groups(
         "COL=25,45", "groups from a number; an edge goes up", repeats=True
     )
-    reference: Any = _compared(
+    group_probability: str | Sequence[str] | Mapping[str, Any] | None = _groups(
+        "NAME=COL", "each row's chance of being in group NAME; repeatable", repeats=True
+    )
+    reference: Any = _groups(
         "V", "compare groups with this one; a value for each --group", repeats=True
     )
-    min_share: float | None = _compared(
+    min_share: float | None = _groups(
         "S", "leave groups with a smaller share uncompared (default 0)"
     )
-    shifted: Any = _compared("DATA", "the second sample, for stability")
-    radius: float | None = _compared(
+
+    decision: Any = _outputs("X", "the audited model's decisions: a column, model file or URL")
+    update: Any = _outputs(
+        "X", "a new model: a column, model file or URL; repeatable", repeats=True
+    )
+    positive: Any = _outputs("V", "a decision that counts as positive; repeatable", repeats=True)
+    threshold: float | None = _outputs("T", "a score of T or more is positive")
+    update_threshold: float | None = _outputs(
+        "T", "an update's own threshold (default: --threshold)"
+    )
+    top: float | None = _outputs("S", "each model selects its highest-scoring share S")
+    cutoffs: str | Sequence[float] | None = _outputs(
+        "LO,HI", "the result holds at every cut-off in this range"
+    )
+    classes: Any = _outputs("all|A,B,...", "compare each of these classes with the rest")
+    range: str | Sequence[float] | None = _outputs(
+        "LO,HI", "limit numbers to this range (default: 0 to 1, or those seen)"
+    )
+
+    metric: str | Sequence[str] | None = _measure("M", _METRICS, repeats=True)
+    truth: Any = _measure("COL", "true outcomes, for the metrics that use them")
+    truth_positive: Any = _measure(
+        "V", "an outcome that counts as positive; repeatable", repeats=True
+    )
+    shifted: Any = _measure("DATA", "the second sample, for stability")
+    radius: float | None = _measure(
         "R", "for robust_risk of linear models: how far a column may move"
     )
+
+    policy: Place | Mapping[str, Any] | None = _policy(
+        "F.toml", "options from a file, which may list several tests"
+    )
+    rule: str | None = _policy("R", "same-gaps (default), same-value, no-worse or no-wider")
+    epsilon: float | None = _policy(
+        "E", "the tolerated change (default 0.02; a mean needs its own)"
+    )
+    scale: str | None = _policy("S", "the units of a gap: difference (default), ratio or sd")
+    min_ratio: float | None = _policy("R", "every group's rate is at least R of the reference's")
+    small_groups: str | None = _policy(
+        "H", "strict (default), or margin: hold them to the audit's margin of error"
+    )
+    delta: float | None = _policy("D", "the chance of being wrong (default 0.05)")
+    bound: str | None = _policy("B", "melded (default), or betting: wider, and proved")
 
     features: str | Sequence[str] | None = _models(
         "A,B,...", "a model's input columns in order, if it does not name them"
     )
     categorical: str | Sequence[str] | None = _models(
-        "A,B,...", "those whose numbers are category codes"
+        "A,B,...", "the features whose numbers are category codes"
     )
     trust_pickle: bool = _models(
         None, "open pickle and joblib files, which can run any code", default=False
@@ -109,43 +164,6 @@ class Options:
     save_model: Place | None = _family("F.json", "write the confirmed model, for check to read")
     train_share: float | None = _family("S", "the share of rows to train on (default 0.4)")
     rashomon_epsilon: float | None = _family("E", "how near the best accuracy (default: --epsilon)")
-
-    policy: Place | Mapping[str, Any] | None = _policy(
-        "F.toml", "options from a file, which may list several tests"
-    )
-    metric: str | Sequence[str] | None = _policy("M", _METRICS, repeats=True)
-    rule: str | None = _policy("R", "same-gaps (default), same-value, no-worse or no-wider")
-    epsilon: float | None = _policy(
-        "E", "the tolerated change (default 0.02; a mean needs its own)"
-    )
-    scale: str | None = _policy("S", "the units of a gap: difference (default), ratio or sd")
-    min_ratio: float | None = _policy("R", "every group's rate is at least R of the reference's")
-    small_groups: str | None = _policy(
-        "H", "strict (default), or margin: hold them to the audit's margin of error"
-    )
-    delta: float | None = _policy("D", "the chance of being wrong (default 0.05)")
-    bound: str | None = _policy("B", "melded (default), or betting: wider, and proved")
-
-    count: Any = _rows("COL", "how many rows each row stands for")
-    weight: Any = _rows("COL", "a sampling weight; makes the bounds approximate")
-    max_weight: float | None = _rows("W", "the largest weight that the design allows")
-    cluster: Any = _rows("COL", "rows with one value may depend on each other, as a person's do")
-    max_cluster: int | None = _rows("N", "the most rows that a cluster can have")
-    id: Any = _rows("COL", "who a row is about; repeats are refused, except for robust_risk")
-
-    missing: Any = _unknown(
-        "V", "another value that means missing, or none; repeatable", repeats=True
-    )
-    missing_truth: str | None = _unknown(
-        "M", "unknown (default): it could be either; random: assume it is missing by chance"
-    )
-    labels: int | None = _unknown("N", "how many rows to choose")
-    missing_group: str | None = _unknown(
-        "random", "with --group-probability: the known groups are a random sample"
-    )
-    drop_missing: bool = _unknown(
-        None, "drop rows that no model decided, and say how many", default=False
-    )
 
     queries: int | None = _queries(
         "N", "ask the update, or else the decision, about at most N rows"
@@ -203,13 +221,15 @@ class Options:
         None, "declare that no earlier audit or check saw these rows", default=False
     )
 
-    json: bool = _output(None, "print the result as JSON", default=False)
-    report: Place | None = _output("F.html", "write a self-contained page")
-    junit: Place | None = _output("F.xml", "write a test for each verdict; only a pass succeeds")
-    markdown: Place | None = _output("F.md", "write a summary for a pull request")
-    csv: Place | None = _output("F.csv", "write the result's table")
-    min_cell: int | None = _output("N", "in those four, hide groups of under N people (default 5)")
-    write: Place | None = _output("F.csv", "also save the rows that were generated or chosen")
+    json: bool = _writing(None, "print the result as JSON", default=False)
+    report: Place | None = _writing("F.html", "write a self-contained page")
+    junit: Place | None = _writing("F.xml", "write a test for each verdict; only a pass succeeds")
+    markdown: Place | None = _writing("F.md", "write a summary for a pull request")
+    csv: Place | None = _writing("F.csv", "write the result's table")
+    min_cell: int | None = _writing(
+        "N", "in HTML, JUnit, Markdown and CSV, hide groups of under N people (default 5)"
+    )
+    write: Place | None = _writing("F.csv", "also save the rows that were generated or chosen")
 
     seed: int = _running(
         "S", "one seed gives one result at any thread count (default 0)", default=0

@@ -24,11 +24,7 @@ _OF_THE_CALL = {
 # A command that lacks one of these still judges as the policy says, so it passes the key by.
 _OF_SOME_COMMANDS = {
     *("checks", "update", "update_threshold", "layout", "unknown", "min_cell", "seed", "labels"),
-    *(
-        name
-        for name, field in _FIELDS.items()
-        if field.metadata["flag"].section in ("family", "endpoints and few queries", "planning")
-    ),
+    *(name for name, field in _FIELDS.items() if field.metadata["flag"].of_some_commands),
 }
 # Under [about], these are taken for free text.
 _ALSO_HEADINGS = {"data", "policy", "report", "scope", "state"}

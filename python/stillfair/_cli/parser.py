@@ -1,34 +1,23 @@
-"""The commands, and a parser that offers each its Python function's keywords."""
+"""A parser that offers each command its Python function's keywords."""
 
 import argparse
+import functools
 import inspect
 import os
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any, get_args
 
 import stillfair
 from stillfair._call import DECLARED
+from stillfair._cli.commands import COMMANDS, WIDTH
 from stillfair._options import Flag
 from stillfair._text import listed
 
-# Each is the function of that name in the package.
-COMMANDS = {
-    "demo": "What does this do? Runs the main job on generated lending data.",
-    "audit": "What are the group rates, gaps and ratios, and how sure are they?",
-    "check": "Does this update keep them?",
-    "label": "Which rows' outcomes, or groups, are worth getting for a check or an audit?",
-    "explain": "Where is the gap largest, or where did it move and through which features?",
-    "prospect": "Which models of this family keep them, what share is that, and which should ship?",
-    "repair": "What is the most accurate model near this update that passes?",
-    "plan": "How many rows do I need?",
-    "monitor": "Has production drifted from the audit?",
-    "verify": "Does this record follow from these rows?",
-}
-
 _EXIT_STATUS = (
-    "Exit status: 0 done or pass; 1 fail, alarm or mismatch; 2 bad input, usage or a full disk; "
-    "3 undecided; 4 internal error."
+    "Exit status: 0 done or pass; 1 fail, alarm or mismatch; 2 bad input, usage or a\n"
+    "full disk; 3 undecided; 4 internal error."
 )
 
 
@@ -65,7 +54,11 @@ class _Completion(argparse.Action):
 def parse(arguments: Sequence[str]) -> dict[str, Any]:
     """The command and the options that were given, by their Python names."""
     parser = argparse.ArgumentParser(
-        prog="stillfair", description=stillfair.__doc__, epilog=_EXIT_STATUS, allow_abbrev=False
+        prog="stillfair",
+        description=f"{stillfair.__doc__}\n\n{COMMANDS['demo'].example}",
+        epilog=_EXIT_STATUS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"stillfair {stillfair.__version__}")
     parser.add_argument(
@@ -76,12 +69,14 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
         help=_Completion.__doc__,
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, question in COMMANDS.items():
+    for name, about in COMMANDS.items():
         command = commands.add_parser(
             name,
-            help=question,
-            description=question,
+            help=about.question,
+            description=f"{textwrap.fill(about.question, WIDTH)}\n\n{about.example}",
             epilog=_EXIT_STATUS,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            add_help=False,
             allow_abbrev=False,
             argument_default=argparse.SUPPRESS,
         )
@@ -100,8 +95,10 @@ def parse(arguments: Sequence[str]) -> dict[str, Any]:
 def _add_options(command: argparse.ArgumentParser, name: str) -> None:
     keywords = [*inspect.signature(getattr(stillfair, name)).parameters, "json"]
     usage = ["%(prog)s"]
-    sections: dict[str, Any] = {}
-    for keyword, field in DECLARED.items():
+    common = COMMANDS[name].common.split()
+    section = functools.cache(command.add_argument_group)
+    for keyword in dict.fromkeys([*common, *DECLARED]):
+        field = DECLARED[keyword]
         flag = field.metadata.get("flag")
         if flag is None or keyword not in keywords:
             continue
@@ -109,10 +106,10 @@ def _add_options(command: argparse.ArgumentParser, name: str) -> None:
             usage.append(flag.metavar)
             command.add_argument(keyword, metavar=flag.metavar, help=flag.help)
             continue
-        if flag.section not in sections:
-            sections[flag.section] = command.add_argument_group(flag.section)
+        group = section("common options" if keyword in common else flag.section)
         settings = _settings(flag, get_args(field.type) or (field.type,))
-        sections[flag.section].add_argument(f"--{keyword.replace('_', '-')}", **settings)
+        group.add_argument(f"--{keyword.replace('_', '-')}", **settings)
+    section("running").add_argument("-h", "--help", action="help", help="show this help")
     command.usage = " ".join([*usage, "[options]"])
 
 
