@@ -193,6 +193,31 @@ def test_a_notebook_shows_the_reports_own_view_of_any_result(rows, keywords):
         assert not any(word in fragment for word in ("None", "nan"))
 
 
+@pytest.mark.parametrize(
+    ("system", "theme", "is_dark"),
+    [
+        ("light", 'data-jp-theme-light="false"', True),
+        ("dark", 'data-jp-theme-light="true"', False),
+        ("light", 'class="vscode-dark"', True),
+        ("dark", 'class="vscode-high-contrast vscode-high-contrast-light"', False),
+        ("dark", "", True),
+    ],
+)
+def test_a_notebooks_theme_comes_before_the_systems(browser, rows, system, theme, is_dark):
+    own = ".output table, .output tbody tr:nth-child(odd) { color: red; background: red }"
+    view = stillfair.audit(rows, **PLAIN)._repr_html_()
+    page = browser.new_page(color_scheme=system)
+    page.set_content(f'<style>{own}</style><body {theme}><div class="output">{view}</div>')
+
+    def style(selector, name):
+        return page.locator(selector).first.evaluate(f"each => getComputedStyle(each).{name}")
+
+    assert (style("article", "backgroundColor") != "rgb(255, 255, 255)") == is_dark
+    assert style("td", "color") == style("h1", "color")
+    assert style("tbody tr", "backgroundColor") == "rgba(0, 0, 0, 0)"
+    page.close()
+
+
 def test_the_commands_of_a_prospect_of_bins_and_of_a_false_reference_run(rows):
     rows.assign(old=rows.age > 40).to_csv("rows.csv")
     for result in (
