@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import stillfair
+from stillfair._report.mlflow_run import entries_of
 
 PLAIN = {"group": "sex", "decision": "old"}
 # The audited decision, the update's and the outcome, for each of two people.
@@ -31,6 +32,7 @@ def shared(result):
     formats = ["to_html", "_repr_html_", "to_markdown", "to_csv"]
     formats += ["to_junit"] * bool(getattr(result, "verdict", None))
     text = "\n".join(getattr(result, name)() for name in formats if hasattr(result, name))
+    text += repr(entries_of(result._shared(), result._shared().summary()))
     assert not re.search(r"\bnan\b", text)
     return re.sub(r"\d{4}-\d\d-\d\d[T ][\d:]+", "", text)
 

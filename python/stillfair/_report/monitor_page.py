@@ -62,9 +62,8 @@ def monitor_page(result: Monitored) -> Page:
 def policy_monitor_page(result: PolicyMonitored, tests: Sequence[Monitored]) -> Page:
     summary = summarize_policy_monitor(result, tests)
     parts = [
-        replace(page, headline=f"{title_of(number, test)}: {page.headline}")
+        replace(monitor_page(test._with(origin=None)), name=title_of(number, test))
         for number, test in enumerate(tests, 1)
-        for page in [monitor_page(test)]
     ]
     closing = [Section("Notes", result.notes), origin_section(result)]
     return Page(summary.label, summary.headline, None, [*parts, *closing])

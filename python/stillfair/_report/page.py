@@ -1,7 +1,7 @@
 """The frame of the HTML report. It holds plain text, which the templates escape."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +62,18 @@ class Page:
     notice: str = ""
     # The user's own words on what is audited, by their terms.
     about: Mapping[str, str] = field(default_factory=dict)
+    # Of a page inside another, such as a policy's test.
+    name: str = ""
+
+    def charts(self) -> Iterator[RowChart | Plot]:
+        """In order, each with the headings above it in its title."""
+        for part in self.sections:
+            if isinstance(part, Page):
+                heading, charts = part.name, list(part.charts())
+            else:
+                heading = part.title
+                charts = [block for block in part.blocks if isinstance(block, RowChart | Plot)]
+            yield from (replace(chart, title=f"{heading}: {chart.title}") for chart in charts)
 
     def document(self) -> str:
         return self._rendered("document.html")

@@ -26,7 +26,7 @@ def policy_page(result: PolicyAudit | PolicyCheck, summary: Summary, pages: Sequ
     tests = [
         replace(
             page,
-            headline=f"{name}: {page.headline}",
+            name=name,
             sections=[s for s in page.sections if isinstance(s, Section) and s.title not in once],
         )
         for name, page in zip(names_of_tests(result), pages, strict=True)

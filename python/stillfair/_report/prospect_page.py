@@ -61,9 +61,9 @@ def prospect_page(result: Prospect, summary: Summary) -> Page:
 def policy_prospect_page(result: PolicyProspect, tests: Sequence[Prospect]) -> Page:
     summary = summarize_policy_prospect(result, tests)
     parts = [
-        replace(page, headline=f"{title_of(number, test)}: {page.headline}")
+        replace(page, name=title_of(number, test))
         for number, test in enumerate(tests, 1)
-        for page in [prospect_page(test, summarize_prospect(test))]
+        for page in [prospect_page(test._with(origin=None), summarize_prospect(test))]
     ]
     closing = [Section("Notes", result.notes), origin_section(result)]
     return Page(summary.label, summary.headline, None, [*parts, *closing])

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from stillfair import _core
@@ -12,6 +13,7 @@ from stillfair._views.base import Reported
 
 if TYPE_CHECKING:
     import pandas
+    from matplotlib.figure import Figure
 
     from stillfair._report.page import Page
 
@@ -22,6 +24,11 @@ _LONG_PARTS: dict[str, dict[str, Any]] = {
     "prospect": {"models": []},
 }
 EXIT_STATUS = {"pass": 0, "fail": 1, "undecided": 3}
+
+
+def _require(module: str, otherwise: str) -> None:
+    if find_spec(module) is None:
+        raise _core.InputError(otherwise)
 
 
 class Result(Reported, ABC):
@@ -89,6 +96,23 @@ class Result(Reported, ABC):
         from stillfair._report.spreadsheet import as_csv
 
         return as_csv(self._shared()._records())
+
+    def plot(self, chart: int | None = None) -> "Figure":
+        """The report's charts as a Matplotlib figure, or only one of them, counted from 0."""
+        _require("matplotlib", "plot() needs Matplotlib: pip install matplotlib.")
+        from stillfair._report.figure import as_figure
+
+        return as_figure(self._shared_page(), chart)
+
+    def log_to_mlflow(self, name: str | None = None) -> None:
+        """Logs the figures, policy, verdict and report to the active run, hiding what the report
+        hides. Each key starts with `name`, which by default is like "stillfair/check"."""
+        _require("mlflow", "log_to_mlflow() needs MLflow: pip install mlflow.")
+        from stillfair._report.mlflow_run import log
+
+        files = {"report.html": self.to_html(), "table.csv": self.to_csv()}
+        shared = self._shared()
+        log(shared, shared.summary(), files, name)
 
     def _repr_html_(self) -> str:
         return self._shared_page().fragment()

@@ -40,8 +40,9 @@ class PolicyMonitorResult(Result, PolicyMonitored):
 
     @property
     def tests(self) -> list[MonitorResult]:
+        """With the origin, which tells their own pages what to hide."""
         return [
-            MonitorResult(json, details, notes=[], origin=None)
+            MonitorResult(json, details, notes=[], origin=self.origin)
             for json, details in zip(self._json["tests"], self._details["tests"], strict=True)
         ]
 

@@ -79,8 +79,9 @@ class PolicyProspectResult(FamilyResult, PolicyProspect):
 
     @property
     def tests(self) -> list[ProspectResult]:
+        """With the origin, which tells their own pages what to hide."""
         return [
-            ProspectResult(json, details, notes=[], origin=None, _model=None)
+            ProspectResult(json, details, notes=[], origin=self.origin, _model=None)
             for json, details in zip(self._json["tests"], self._details["tests"], strict=True)
         ]
 
