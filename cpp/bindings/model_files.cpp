@@ -38,6 +38,12 @@ void bind_model_files(nb::module_& module) {
       .value("pickle", ModelFormat::pickle)
       .value("unknown", ModelFormat::unknown);
   imported.def_static("of", &load_live, "saved"_a, "wrapper"_a = nb::none())
+      .def_static("of_file",
+                  [](const nb::bytes& file) {
+                    std::string bytes(file.c_str(), file.size());
+                    const InterruptibleCall call;
+                    return load_model(std::move(bytes), {});
+                  })
       .def_ro("format", &Imported::format)
       .def_ro("names", &Imported::names)
       .def_ro("width", &Imported::width)

@@ -46,6 +46,7 @@ class PythonModel : public LiveModel {
     categories = labels_of(live.attr("categories"));
     coded_ = labels_of(live.attr("coded"));
     flaw = nb::cast<std::string>(live.attr("flaw"));
+    files_sha256 = nb::cast<Hash>(live.attr("files_sha256"));
     const nb::object imported = predictor.attr("imported");
     if (imported.is_none()) {
       take_translation(live.attr("translation"));

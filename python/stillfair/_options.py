@@ -150,7 +150,7 @@ class Options:
         "A,B,...", "the features whose numbers are category codes"
     )
     trust_pickle: bool = _models(
-        None, "open pickle and joblib files, which can run any code", default=False
+        None, "open pickles and MLflow models that can run any code", default=False
     )
 
     family: Any = _family(

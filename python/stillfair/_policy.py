@@ -163,7 +163,7 @@ def _require_options(options: dict[str, Any], place: str) -> None:
         ):
             raise InputError(f"{key}{place} is a table. Give a value or a list of values.")
         parts = value.values() if isinstance(value, Mapping) else [value]
-        if key in ("data", "shifted", "decision", "update") and "://" in repr(
+        if key in ("data", "shifted", "decision", "update") and ":/" in repr(
             [part for part in parts if isinstance(part, str | list | tuple)]
         ):
             raise InputError(f"{key} is an address. Give {_flag(key)} in the call.")

@@ -15,6 +15,7 @@ import pyarrow as pa
 from stillfair import _arguments as arguments
 from stillfair._call import Call
 from stillfair._core import InputError, Request, Source
+from stillfair._models.mlflow_folders import mlflow_model, require_outside
 from stillfair._origin import data_path
 from stillfair._tables import Attached, Reading, open_table
 from stillfair._tables.arrays import is_array, is_instance
@@ -54,6 +55,9 @@ def request_of(call: Call) -> Request:
         if isinstance(call.policy, str | os.PathLike):
             files.append(arguments.path_of("policy", call.policy))
         request.data_files = files
+        models = [call.decision, *(model for _, model in named_updates(call.update))]
+        written = [request.save, *(path for _, path in request.outputs)]
+        require_outside(models, filter(None, written))
     told = {k: v for k, v in vars(call.reading).items() if v and k not in ("missing", "threads")}
     versions = {
         "python": sys.version.split()[0],
@@ -92,7 +96,9 @@ def source_of(value: Any, fallback: str, positive: Any, name: str | None = None)
             "give them as a column."
         )
     source = Source()
-    if isinstance(value, str):
+    if saved := mlflow_model(value):
+        source, fallback = Source.live(saved), saved.name
+    elif isinstance(value, str):
         source = Source.named(value)
         fallback = value
     elif isinstance(value, os.PathLike):

@@ -35,6 +35,8 @@ class LiveModel : public Imported {
   bool is_pipeline = false;
   // The class of a bare linear model. Those of one class are imported alike.
   std::string linear_class;
+  // Of the files that the host read it from, such as an MLflow model's folder.
+  std::optional<std::string> files_sha256;
 
   // Decisions, or if it lists no classes, outputs in a column of the source's name.
   using Outputs = std::variant<Bits, std::shared_ptr<const Batch>>;

@@ -101,6 +101,8 @@ std::vector<Hash> model_hashes(std::span<const DecisionSource> sources) {
     const ModelSource* model = sources[at].model.get();
     if (model != nullptr && model->given.file) {
       hashes[at] = sha256(model->given.file->bytes);
+    } else if (model != nullptr && model->live && model->live->files_sha256) {
+      hashes[at] = model->live->files_sha256;
     } else if (model != nullptr && at == 0) {
       hashes[at] = parameters_hash(*model);
     }

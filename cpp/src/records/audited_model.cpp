@@ -4,6 +4,7 @@
 #include <set>
 
 #include "data/names.hpp"
+#include "models/model_source.hpp"
 #include "models/sources.hpp"
 #include "stats/by_part.hpp"
 #include "stats/settled.hpp"
@@ -53,7 +54,7 @@ std::string form_of(const DecisionSource& source) {
 Proof proof_of(const RecordedModel& audited, const DecisionSource& source) {
   const Hash digest = model_hashes({&source, 1})[0];
   const bool same_digest = digest && digest == audited.model_sha256;
-  if (same_digest && source.file) return "file";
+  if (same_digest && (source.file || source.model->live->files_sha256)) return "file";
   const auto [parameters, state] = fitted_hashes(source);
   // An early record has only the one hash.
   const Hash& known = audited.state_sha256 ? audited.parameters_sha256 : audited.model_sha256;

@@ -123,7 +123,7 @@ Record read_gating_record(const Path& path) {
 Source recorded_source(const RecordedModel& model, const Path& path, std::string_view option_name) {
   if (!model.source) {
     refuse("The record's model ", quote(model.name),
-           " was a Python object or an endpoint. Pass it as ", option_name, '.');
+           " was a Python object, an MLflow model or an endpoint. Pass it as ", option_name, '.');
   }
   if (model.form != "file") return {.column = *model.source};
   const Path file = real_path(path).parent_path() / *model.source;

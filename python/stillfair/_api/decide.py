@@ -14,6 +14,7 @@ from stillfair._arguments import is_address
 from stillfair._call import Call, command
 from stillfair._core import Request, Source
 from stillfair._models.host import host_models
+from stillfair._models.mlflow_folders import mlflow_model
 from stillfair._queries import is_asked
 from stillfair._tables import Table, open_table
 from stillfair._tables.features import columns_to_read
@@ -78,6 +79,8 @@ def _source(name: str, model: Any) -> Source:
     if is_address(model):
         # It goes by its address, without the query string.
         source, name = Source(), "" if name == model else name
+    elif saved := mlflow_model(model):
+        source = Source.live(saved)
     elif isinstance(model, str | os.PathLike):
         source = Source()
         source.file = Path(model)

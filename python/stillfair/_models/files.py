@@ -10,6 +10,7 @@ from pathlib import Path
 
 from stillfair._core import Imported, InputError
 from stillfair._models.boosters import LightGBMPredictor, XGBoostPredictor
+from stillfair._models.named_models import CatBoostPredictor
 from stillfair._models.objects import predictor_for
 from stillfair._models.onnx_models import OnnxPredictor
 from stillfair._models.predictor import Predictor
@@ -18,7 +19,9 @@ from stillfair._tables.formats import endings_of, is_table
 from stillfair._text import printable, quoted
 
 _MOST_UNPACKED = 2**33
-_NOT_RECOGNISED = "is not an XGBoost (JSON or UBJ), LightGBM, ONNX, skops or stillfair model."
+_NOT_RECOGNISED = (
+    "is not an XGBoost (JSON or UBJ), LightGBM, CatBoost, ONNX, skops or stillfair model."
+)
 _WAY_ROUND = (
     "Export it to ONNX, pass the loaded model in Python, or give a column of its decisions."
 )
@@ -28,7 +31,6 @@ _OTHER_MODELS = {
     **dict.fromkeys((".pt", ".pth", ".ckpt", ".safetensors"), "a PyTorch"),
     **dict.fromkeys((".keras", ".h5", ".pb", ".tflite"), "a Keras or TensorFlow"),
     **dict.fromkeys((".rds", ".rda", ".rdata"), "an R"),
-    ".cbm": "a CatBoost",
     ".pmml": "a PMML",
 }
 
@@ -38,7 +40,7 @@ def predictor_of(path: Path, file: Imported, trust_pickle: bool, threads: int) -
     formats = Imported.Format
     if file.format in (formats.xgboost, formats.lightgbm):
         is_xgboost = file.format == formats.xgboost
-        with _refusing(path, "an XGBoost model" if is_xgboost else "a LightGBM model"):
+        with refusing(path, "an XGBoost model" if is_xgboost else "a LightGBM model"):
             try:
                 return (XGBoostPredictor if is_xgboost else LightGBMPredictor).of_file(file)
             except ModuleNotFoundError:
@@ -46,13 +48,16 @@ def predictor_of(path: Path, file: Imported, trust_pickle: bool, threads: int) -
                     raise
                 return None
     data = file.for_library()
+    if data.startswith(b"CBM1"):
+        with refusing(path, "a CatBoost model", "catboost"):
+            return CatBoostPredictor.of_file(data)
     if file.format != formats.pickle:
         _require_no_other_kind(path)
     if file.format == formats.onnx:
-        with _refusing(path, "an ONNX model"):
+        with refusing(path, "an ONNX model"):
             return OnnxPredictor(data, threads)
     if file.format == formats.skops:
-        with _refusing(path, "a skops file"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with refusing(path, "a skops file"), zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
                 raise InputError(f"it unpacks to more than {_MOST_UNPACKED >> 30} GiB")
             return predictor_for(read_skops(data, trust_pickle))
@@ -66,7 +71,7 @@ def predictor_of(path: Path, file: Imported, trust_pickle: bool, threads: int) -
             f"{quoted(str(path))} {kind} runs code when it is opened. Give --trust-pickle only if "
             "you trust whoever wrote it."
         )
-    with _refusing(path, "a pickle"):
+    with refusing(path, "a pickle"):
         import joblib
 
         return predictor_for(joblib.load(io.BytesIO(data)))
@@ -92,14 +97,14 @@ def _could_be_pickle(data: bytes) -> bool:
 
 
 @contextmanager
-def _refusing(path: Path, kind: str) -> Iterator[None]:
+def refusing(path: Path, kind: str, extra: str = "models") -> Iterator[None]:
     """A damaged file can make a parser raise nearly anything."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
             f"Reading {quoted(str(path))} needs the package {error.name}. Install it, or "
-            "'stillfair[models]'."
+            f"'stillfair[{extra}]'."
         ) from error
     except Exception as error:
         cause = str(error).strip().partition("\n")[0][:300].rstrip(".")

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from stillfair._core import ColumnType, TableState, label_codes
+from stillfair._core import ColumnType, InputError, TableState, label_codes
 from stillfair._tables import Batch
 from stillfair._tables.arrays import flags_of, is_instance
 from stillfair._tables.features import decoded, stored_numbers, typed
+from stillfair._text import quoted
 
 # Some rows of a batch, or None for all.
 Picked = NDArray[np.int64] | None
@@ -91,6 +92,23 @@ class Features(NamedTuple):
         if names is None and all(isinstance(values, np.ndarray) for values in columns):
             return np.stack(columns, axis=1)
         return _frame(columns, names or range(len(columns)))
+
+    def numbers(self, position: int, kind: str) -> NDArray[Any]:
+        """The column in that NumPy type. Only a float may round its values."""
+        column = self.columns[position]
+        values = stored_numbers(self.batch, column)
+        with np.errstate(invalid="ignore", over="ignore"):
+            cast: NDArray[Any] = values.astype(kind)
+        if cast.dtype.kind != "f" and (changed := cast != values).any():
+            raise InputError(
+                f"The model reads {quoted(column)} as {kind}, but it holds {values[changed][0]}."
+            )
+        return cast
+
+    def texts(self, position: int) -> NDArray[Any]:
+        """The column as it is written, even if it looks like numbers. None is missing."""
+        texts = typed(self.batch, self.columns[position], ColumnType.text, categorical=True)
+        return np.asarray(texts.to_numpy(zero_copy_only=False))
 
     def respelled(self, position: int, labels: Sequence[Any]) -> NDArray[Any]:
         """The column's values as the model spells them, with NaN for missing ones."""

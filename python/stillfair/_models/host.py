@@ -1,7 +1,7 @@
 """The models that only Python can run. The importers are loaded once the engine meets one."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from stillfair import _arguments as arguments
 from stillfair._call import Call
 from stillfair._core import HostModels, Imported
+from stillfair._models.mlflow_folders import MlflowModel
 from stillfair._tables import Attached
 
 _module = cache(import_module)
@@ -25,9 +26,20 @@ class _Host:
     groups: list[str]
 
     def model_of(self, model: Any) -> Any:
-        return _module("stillfair._models.live").Live(
-            model, self.threads, self.features, self.groups
+        live = partial(
+            _module("stillfair._models.live").Live,
+            threads=self.threads,
+            features=self.features,
+            groups=self.groups,
         )
+        if not isinstance(model, MlflowModel):
+            return live(model)
+        from stillfair._models.mlflow_flavours import opened
+
+        predictor, signature = opened(model, self.trust_pickle, self.threads)
+        made = live(predictor, signature=signature)
+        made.files_sha256 = model.sha256
+        return made
 
     def open(self, path: Path, file: Imported) -> Any:
         from stillfair._models.files import predictor_of

@@ -18,13 +18,26 @@ _UNKNOWN_LAYOUT = (AttributeError, LookupError, TypeError, ValueError)
 
 class Live:
     flaw = ""
+    files_sha256: str | None = None
     translation: Translation | Outputs | str = ""
     categories: Sequence[Any] = ()
     coded: Sequence[Any] = ()
     drawn_rows = np.empty(0, np.uint8)
 
-    def __init__(self, model: Any, threads: int, features: list[str], groups: list[str]) -> None:
-        self.predictor = predictor = told_groups(predictor_for(model), features, groups)
+    def __init__(
+        self,
+        model: Any,
+        threads: int,
+        features: list[str],
+        groups: list[str],
+        signature: Sequence[str] = (),
+    ) -> None:
+        self.predictor = predictor = told_groups(
+            predictor_for(model), signature or features, groups
+        )
+        self._is_named_by_signature = bool(signature) and not predictor.names
+        if self._is_named_by_signature:
+            predictor.names = signature
         try:
             if categories := predictor.categories():
                 self.categories = _known_labels(categories)
@@ -64,6 +77,9 @@ class Live:
         return state_sha256([self.predictor.model, column_keys])
 
     def asked(self, takes_likely_names: bool, **terms: Any) -> Asked:
+        # The engine has found the columns by now, and the model was fitted without their names.
+        if self._is_named_by_signature:
+            self.predictor.names = None
         if takes_likely_names:
             self.predictor.names = self.predictor.likely_names()
         return Asked(self.predictor, **terms)

@@ -44,7 +44,8 @@ class _ThresholdPredictor(Predictor):
             asked = Features(features.batch, tuple(features.columns[at] for at in self._groups))
             texts = np.asarray(asked.own_rows(picked, None, polars=False)).astype(str)
             # As Fairlearn names an intersection.
-            groups = np.array([",".join(row) for row in texts], object)
+            escaped = np.char.replace(np.char.replace(texts, "\\", "\\\\"), ",", "\\,")
+            groups = np.array([",".join(row) for row in escaped], object)
         # Fairlearn would reject everyone in such a group, and not say so.
         if unseen := set(groups) - set(self._known):
             raise InputError(

@@ -7,10 +7,13 @@ from typing import Any
 from stillfair._core import InputError
 from stillfair._models import scikit
 from stillfair._models.boosters import LightGBMPredictor, XGBoostPredictor
+from stillfair._models.frames import Features, Picked
 from stillfair._models.model_file import EncodedModel
-from stillfair._models.named_models import CatBoostPredictor, StatsmodelsPredictor
+from stillfair._models.named_models import CatBoostPredictor, PyfuncPredictor, StatsmodelsPredictor
 from stillfair._models.pipelines import EstimatorPredictor, PipelinePredictor
 from stillfair._models.predictor import Predictor
+from stillfair._models.torch_models import TorchPredictor
+from stillfair._tables.arrays import is_instance
 
 _OVERRIDES = frozenset(("predict", "predict_proba", "decision_function"))
 
@@ -27,6 +30,8 @@ class EncodedPredictor(Predictor):
 def predictor_for(model: Any) -> Predictor:
     if isinstance(model, Predictor):
         return model
+    if is_instance(model, "torch.nn", "Module") and not hasattr(model, "predict"):
+        return TorchPredictor(model)
     importer = _importer_of(type(model))  # type: ignore[arg-type]
     if importer is None or not _OVERRIDES.isdisjoint(vars(model)):
         if isinstance(model, type) or not (callable(model) or hasattr(model, "predict")):
@@ -47,6 +52,24 @@ def _search(search: Any) -> Predictor:
     return predictor_for(search.best_estimator_)
 
 
+def _fair_search(search: Any) -> Predictor:
+    return predictor_for(search.predictors_[search.best_idx_])
+
+
+class _MixturePredictor(Predictor):
+    """Fairlearn's ExponentiatedGradient, which hands the rows as they come to its members."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        # A member whose labels were all alike is a constant, which may know no features.
+        fitted = (each for each in model.predictors_ if type(each).__name__ != "DummyClassifier")
+        self._member = member = predictor_for(next(fitted, model.predictors_[0]))
+        self.names, self.width = member.names, member.width
+
+    def rows(self, features: Features, picked: Picked = None) -> Any:
+        return self._member.rows(features, picked)
+
+
 def _pipeline(pipeline: Any) -> Predictor:
     last = predictor_for(pipeline.steps[-1][1])
     return last if len(pipeline.steps) == 1 else PipelinePredictor(pipeline, last)
@@ -65,4 +88,8 @@ def _importer_of(kind: type) -> Callable[[Any], Predictor] | None:
         return XGBoostPredictor
     if library == "lightgbm" and (name == "Booster" or name.startswith("LGBM")):
         return LightGBMPredictor
+    if library == "fairlearn":
+        return {"GridSearch": _fair_search, "ExponentiatedGradient": _MixturePredictor}.get(name)
+    if library == "mlflow" and name == "PyFuncModel":
+        return PyfuncPredictor
     return {"catboost": CatBoostPredictor, "statsmodels": StatsmodelsPredictor}.get(library)

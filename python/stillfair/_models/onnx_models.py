@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stillfair._core import InputError
 from stillfair._models.frames import Features, Picked
 from stillfair._models.onnx_graph import Graph
 from stillfair._models.predictor import Predictor, Translation, UntranslatableError
-from stillfair._tables.features import stored_numbers
-from stillfair._text import listed, quoted
+from stillfair._text import listed
 
-_NUMBER_TYPES = {"float": np.float32, "double": np.float64}
+_NUMBER_TYPES = {"float": "float32", "double": "float64"}
 _FRACTIONS = ("tensor(float", "tensor(double", "seq(map(")
 # scikit-learn lists a missing category last, and its converter writes that as Python prints it.
 _MISSING_CATEGORIES = ("nan", "None", "<NA>")
@@ -73,7 +71,6 @@ class OnnxPredictor(Predictor):
         return feeds
 
     def _column(self, features: Features, position: int, kind: str) -> NDArray[Any]:
-        column = features.columns[position]
         if kind == "string":
             known = self._texts.get(position, self._texts.get(None, []))
             # An ONNX text has no missing value. Imputers take the empty text for one.
@@ -82,14 +79,7 @@ class OnnxPredictor(Predictor):
             )
             texts = features.respelled(position, known)
             return np.array([blank if text != text else str(text) for text in texts], object)
-        values = stored_numbers(features.batch, column)
-        with np.errstate(invalid="ignore", over="ignore"):
-            cast: NDArray[Any] = values.astype(_NUMBER_TYPES.get(kind, kind))
-        if cast.dtype.kind != "f" and (changed := cast != values).any():
-            raise InputError(
-                f"The model reads {quoted(column)} as {kind}, but it holds {values[changed][0]}."
-            )
-        return cast
+        return features.numbers(position, _NUMBER_TYPES.get(kind, kind))
 
     def predict(self, rows: Any) -> Any:
         return self._run([self.label or self.score], rows)[0]

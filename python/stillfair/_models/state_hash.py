@@ -67,6 +67,11 @@ class _Hasher:
             return ["random"]  # An unseeded estimator keeps NumPy's global one, which moves on.
         if is_instance(value, "catboost", "CatBoost") and _library(kind) == "catboost":
             return _catboost_parts(value)
+        if is_instance(value, "torch", "Tensor"):
+            # Its pickle holds an address in memory.
+            held = value.detach().cpu()
+            plain = held.double() if held.is_floating_point() else held
+            return ["tensor", str(value.dtype), plain.numpy()]
         if is_instance(value, "scipy.sparse", "spmatrix", "sparray"):
             # Its indices are sorted in place when it is first used.
             rows = value.tocsr().sorted_indices()

@@ -1,6 +1,7 @@
 """What every source of rows offers: its column names, and batches of the columns asked for."""
 
 import difflib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -65,6 +66,12 @@ class Attached(str):
 
 class Copied(str):
     """The name of a column that is only passed on, and so may hold lists or records."""
+
+
+def _as_models_write(name: str) -> tuple[str, str]:
+    """Its key as LightGBM respells a feature, and as scikit-learn's converter to ONNX does."""
+    in_onnx = re.sub(r"^(?=[0-9])|[^\w+]", "_", name)
+    return name_key(name).replace(" ", "_"), name_key(in_onnx)
 
 
 def without_copied(names: Iterable[str]) -> list[str]:
@@ -210,9 +217,8 @@ class Table(ABC):
     def positions_of(self, name: str) -> list[int]:
         """The columns of this name: those spelled exactly so, or else in any letter case."""
         key = name_key(name)
-        # LightGBM writes a feature's spaces as underscores.
         found = self._positions.get(key) or [
-            at for at, own in enumerate(self.names) if name_key(own).replace(" ", "_") == key
+            at for at, own in enumerate(self.names) if key in _as_models_write(own)
         ]
         if not found:
             raise InputError(self._no_such_column(name))
