@@ -221,7 +221,8 @@ def decide(
     name its features reads `features`, or else, unless it is an endpoint or has a `journal`, every
     column. The decisions are those of its own `predict`,
     or with `threshold`, whether its probability is that or more. The logger "stillfair" says, at
-    level INFO, which models could not be imported and ran through their own `predict`.
+    level INFO, which models could not be imported and ran through their own `predict`, and at
+    level WARNING what came from a journal or went into one.
     """
 
 def demo(*, write: str | PathLike[str] | None = None, seed: int = 0) -> DemoResult:
