@@ -366,3 +366,18 @@ def test_exposure_is_bounded_list_by_list():
     seen = 1 / np.log2(1 + rows.old)
     assert found.estimate == pytest.approx(seen.groupby(rows.group).mean().diff()["b"])
     assert 1 < width(found) / (2 * 1.96 * robust_error(rows, seen)) < 1.15
+
+
+@pytest.mark.parametrize("command", ["explain", "monitor"])
+def test_no_page_tells_the_decision_of_one_person_with_many_rows(command, tmp_path):
+    rows, pages = people(300).assign(group="a"), set()
+    rows["size"] = rows.person % 7
+    for decision in (0, 1):
+        one = rows[:1].assign(person=-1, group="c", old=decision, new=decision).loc[[0] * 8]
+        given = pd.concat([rows, one])
+        if command == "explain":
+            result = stillfair.explain(given, **GIVEN, features="size")
+        else:
+            result = stillfair.monitor(given, **CHECK, state=tmp_path / str(decision), batch_id=1)
+        pages.add(result.to_markdown())
+    assert len(pages) == 1

@@ -4,9 +4,8 @@
 #include <cmath>
 
 #include "stats/means.hpp"
-#include "stats/reading.hpp"
-
 #include "stats/over_clusters.hpp"
+#include "stats/reading.hpp"
 
 namespace stillfair {
 namespace {
@@ -143,6 +142,12 @@ double Question::fewest_rows(const Tally& tally) const {
     for (const Rate& rate : {rows.before(), rows.after()}) {
       const double people = rate.rows() > 0 ? rate.rows() : rate.open.rows;
       if (people > 0) fewest = std::min(fewest, people);
+    }
+    if (!is_clustered(tally)) continue;
+    // A cluster may be one person. With no groups, all rows are in the first.
+    const std::size_t own = !group ? 0 : of_reference ? reference : *group;
+    for (const double clusters : {clusters_in(tally, own), clusters_under(tally, property, own)}) {
+      if (clusters > 0) fewest = std::min(fewest, clusters);
     }
   }
   return fewest;

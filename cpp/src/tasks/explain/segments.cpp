@@ -134,7 +134,7 @@ void confirm(std::span<Subgroup> segments, const Sample& confirming, const Bound
       for (const Bits& part : {piece & members, piece & ~members}) {
         if (part.count() == 0) continue;
         segment.fewest_rows =
-            std::min(segment.fewest_rows, question.fewest_rows(sample.cells(&part)));
+            std::min(segment.fewest_rows, question.fewest_rows(sample.tally(&part)));
         pieces.push_back(part);
       }
     }

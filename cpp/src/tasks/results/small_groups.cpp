@@ -75,6 +75,9 @@ Json::Array group_sizes(const std::vector<Group>& groups, const std::vector<cons
       if (group >= tally->groups()) continue;
       lower(people, tally->rows(group));
       lower(clusters, clusters_in(*tally, group));
+      // A monitor keeps only the size of its largest cluster, which may be every cluster's.
+      const double largest = is_clustered(*tally) ? 1 : policy.max_cluster.value_or(1);
+      lower(clusters, std::ceil(tally->rows(group) / largest));
       // An estimate from a few known people tells their decisions.
       if (const auto* sample = tally->summaries.find<GroupSample>()) {
         lower(people, sample->by_update[0].known(group));
@@ -86,11 +89,13 @@ Json::Array group_sizes(const std::vector<Group>& groups, const std::vector<cons
         }
       }
       for (const Property& rate : rates) {
-        lower(under_a_rate, transitions_of(*tally, rate, group).before().rows());
+        lower(under_a_rate,
+              std::ceil(transitions_of(*tally, rate, group).before().rows() / largest));
         lower(under_a_rate, clusters_under(*tally, rate, group));
         const std::size_t updates = rate.is_paired() ? 0 : tally->updates();
         for (std::size_t update = 0; update < updates; ++update) {
-          lower(under_a_rate, transitions_of(*tally, rate, group, update).after().rows());
+          lower(under_a_rate,
+                std::ceil(transitions_of(*tally, rate, group, update).after().rows() / largest));
           lower(under_a_rate, clusters_under(*tally, rate, group, update));
         }
       }
