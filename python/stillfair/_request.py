@@ -57,6 +57,8 @@ def request_of(call: Call) -> Request:
         request.data_files = files
         models = [call.decision, *(model for _, model in named_updates(call.update))]
         written = [request.save, *(path for _, path in request.outputs)]
+        if call.state is not None:
+            written.append(arguments.path_of("state", call.state))
         require_outside(models, filter(None, written))
     told = {k: v for k, v in vars(call.reading).items() if v and k not in ("missing", "threads")}
     versions = {

@@ -13,9 +13,12 @@ import onnx.parser
 import pandas as pd
 import pytest
 import yaml
-from catboost import CatBoostClassifier
+from catboost import CatBoost, CatBoostClassifier
 from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from xgboost import Booster
 
 import stillfair
 from command_line import run
@@ -46,10 +49,10 @@ def mlflow(tmp_path, monkeypatch):
     return mlflow
 
 
-def save(flavour, model, folder="model", example=TRAINING, **options):
+def save(flavour, model, folder="model", example=TRAINING, params=None, **options):
     from mlflow.models import infer_signature
 
-    options |= {"signature": infer_signature(example), "pip_requirements": []}
+    options |= {"signature": infer_signature(example, params=params), "pip_requirements": []}
     if flavour.__name__.endswith("pyfunc"):
         flavour.save_model(folder, python_model=model, **options)
     else:
@@ -137,6 +140,55 @@ def test_a_python_model_gets_the_signatures_types(mlflow):
         stillfair.decide(folder, rows.assign(years=1.5), trust_pickle=True)
 
 
+@pytest.mark.parametrize("way", ["params", "raw scores", "other file"])
+def test_what_mlflow_serves_otherwise_than_the_file_runs_through_mlflow(mlflow, way):
+    if way == "params":
+        booster = xgb().fit(TRAINING, Y).get_booster()
+        folder = save(mlflow.xgboost, booster, params={"output_margin": True})
+    elif way == "raw scores":
+        options = {"iterations": 5, "verbose": 0, "allow_writing_files": False, "thread_count": 1}
+        folder = save(mlflow.catboost, CatBoost(options | {"loss_function": "Logloss"}).fit(X, Y))
+    else:
+        folder = save(mlflow.sklearn, linear())
+        save(mlflow.sklearn, LogisticRegression().fit(TRAINING, 1 - Y), "other")
+        shutil.copy("other/model.skops", "model/other.skops")
+        edit_manifest(lambda flavours: flavours["python_function"].update(model_path="other.skops"))
+    with pytest.raises(InputError, match="--trust-pickle"):
+        stillfair.decide(folder, ROWS, threshold=0.3)
+    expected = mlflow.pyfunc.load_model(folder).predict(NEW) >= 0.3
+    assert (stillfair.decide(folder, ROWS, threshold=0.3, trust_pickle=True) == expected).all()
+
+
+def test_a_booster_from_a_classifiers_file_uses_every_round(mlflow):
+    model = xgb().set_params(early_stopping_rounds=9)
+    model.fit(TRAINING, Y, eval_set=[(TRAINING, 1 - Y)], verbose=False).save_model("first.ubj")
+    folder = save(mlflow.xgboost, Booster(model_file="first.ubj"))
+    expected = mlflow.pyfunc.load_model(folder).predict(NEW) > 0.5
+    assert (expected != model.predict(NEW)).any()
+    assert (stillfair.decide(folder, ROWS) == expected).all()
+    assert (stillfair.decide(save(mlflow.xgboost, model, "own"), ROWS) == model.predict(NEW)).all()
+
+
+def test_a_signature_that_feeds_lightgbm_other_columns_is_refused(mlflow):
+    booster = lgb().fit(TRAINING, Y).booster_
+    with pytest.raises(InputError, match="in their places"):
+        stillfair.decide(save(mlflow.lightgbm, booster, example=TRAINING[sorted(NAMES)]), ROWS)
+
+
+def test_a_signatures_text_stays_text_though_it_looks_like_a_number(mlflow):
+    rows = pd.DataFrame({"grade": ["1.0", "1.5"] * 20})
+    passed = (rows.grade == "1.5").to_numpy()
+    rows.to_csv("rows.csv")
+    pipeline = make_pipeline(FunctionTransformer(lambda x: x == "1.5"), LogisticRegression())
+    cat = CatBoostClassifier(5, verbose=0, allow_writing_files=False, cat_features=["grade"])
+    options = {"serialization_format": "cloudpickle"}
+    folders = [
+        save(mlflow.sklearn, pipeline.fit(rows, passed), example=rows, **options),
+        save(mlflow.catboost, cat.fit(rows, passed.astype(int)), "cat", example=rows),
+    ]
+    assert (stillfair.decide(folders, "rows.csv", trust_pickle=True) == passed).all()
+
+
 class Marks:
     """Leaves a file behind when it is unpickled."""
 
@@ -180,10 +232,29 @@ def test_two_models_never_share_a_module_that_differs(mlflow):
     assert (stillfair.decide("./v0", ROWS, trust_pickle=True) == (ROWS.e > 0).to_numpy()).all()
 
 
+def test_two_models_never_share_a_module_whose_data_differs(mlflow):
+    def rule(model_input):
+        import lending_rules
+
+        return model_input.e > int(Path(lending_rules.__file__).with_name("cut.txt").read_text())
+
+    Path("source/lending_rules").mkdir(parents=True)
+    Path("source/lending_rules/__init__.py").touch()
+    for cut in (0, 1):
+        Path("source/lending_rules/cut.txt").write_text(str(cut))
+        save(mlflow.pyfunc, rule, f"v{cut}", code_paths=["source/lending_rules"])
+    with pytest.raises(InputError, match="another version of its module 'lending_rules'"):
+        stillfair.decide(["./v0", "./v1"], ROWS, trust_pickle=True)
+    for _ in range(2):
+        assert (stillfair.decide("./v0", ROWS, trust_pickle=True) == (ROWS.e > 0).to_numpy()).all()
+
+
 def test_a_folder_that_cannot_be_used_says_why(mlflow):
     folder = save(mlflow.xgboost, xgb().fit(X, Y))
     with pytest.raises(InputError, match="is in a model's folder"):
         stillfair.audit(**AUDITED, decision=folder, report="model/model.ubj")
+    with pytest.raises(InputError, match="is in a model's folder"):
+        stillfair.monitor(**AUDITED, decision=folder, update=folder, state="model/state.json")
     with pytest.raises(InputError, match="no file MLmodel"):
         stillfair.audit(**AUDITED, decision="./")
     with pytest.raises(InputError, match="no column 'model'"):

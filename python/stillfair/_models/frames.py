@@ -1,6 +1,6 @@
 """A batch's rows, in the form that a model's own library takes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -38,10 +38,12 @@ class Features(NamedTuple):
         earlier: dict[str, str] | None = None,
         *,
         polars: bool = True,
+        texts: Collection[int] = (),
     ) -> Any:
         """The caller's own kind of table if there is one, and otherwise a pandas frame.
 
         A model may write to it. `earlier` keeps each column's NumPy kind from batch to batch.
+        A file's columns at the positions `texts` stay as written, even if they look like numbers.
         """
         earlier = {} if earlier is None else earlier
         native = self.batch.native
@@ -64,7 +66,9 @@ class Features(NamedTuple):
         else:
             kinds = TableState.types_around(self.batch, self.columns)
             columns = (
-                self._typed(at, kind, (labels or {}).get(at), earlier)
+                self._typed(
+                    at, ColumnType.text if at in texts else kind, (labels or {}).get(at), earlier
+                )
                 for at, kind in enumerate(kinds)
             )
             frame = _frame([values[rows].copy() for values in columns], self.columns)

@@ -52,7 +52,7 @@ class CatBoostPredictor(Predictor):
         batch, categories = features.batch, self.model.get_cat_feature_indices()
         if not categories or batch.is_callers_frame():
             return super().rows(features, picked)
-        rows = features.own_rows(picked, self.names, earlier=self._column_kinds)
+        rows = features.own_rows(picked, self.names, earlier=self._column_kinds, texts=self.texts)
         texts = {
             at: features.texts(at)[slice(None) if picked is None else picked]
             for at in categories
@@ -131,7 +131,7 @@ class StatsmodelsPredictor(Predictor):
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
-        self._design: list[str] = []
+        self.design: list[str] = []
         self._constant: dict[str, float] = {}
         data = getattr(getattr(model, "model", None), "data", None)
         frame: Any = getattr(data, "orig_exog", None)
@@ -140,15 +140,15 @@ class StatsmodelsPredictor(Predictor):
             and getattr(model.model, "formula", None) is None
             and all(isinstance(name, str) for name in frame)
         ):
-            self._design = list(frame)
+            self.design = list(frame)
             # The column that add_constant makes is seldom in the caller's table.
             if "const" in frame and (frame["const"] == 1).all():
                 self._constant = {"const": 1.0}
-            self.names = [name for name in self._design if name not in self._constant]
+            self.names = [name for name in self.design if name not in self._constant]
 
     def rows(self, features: Features, picked: Picked = None) -> Any:
-        if not self._design:
+        if not self.design:
             return super().rows(features, picked)
-        names = self._design if len(features.columns) == len(self._design) else self.names
+        names = self.design if len(features.columns) == len(self.design) else self.names
         rows = features.own_rows(picked, names, polars=False)
-        return rows.assign(**self._constant)[self._design]
+        return rows.assign(**self._constant)[self.design]

@@ -54,6 +54,7 @@ class Predictor:
     names: Sequence[str] | None = None  # its features, if it names them
     width: int | None = None  # their number, if it knows
     classes: Sequence[Any] | None = None  # its labels, if it knows
+    texts: Sequence[int] = ()  # the positions of features that are known to be texts
     notes: Sequence[str] = ()
     absent_value = 0.0  # what it reads where a sparse matrix holds nothing
     # Whether its two probabilities are a softmax of minus and plus its score.
@@ -122,7 +123,12 @@ class Predictor:
     def rows(self, features: Features, picked: Picked = None) -> Any:
         """All or some rows, in the form that the methods below take."""
         rows = features.own_rows(
-            picked, self.names, self.categories(), self._column_kinds, polars=self.takes_polars
+            picked,
+            self.names,
+            self.categories(),
+            self._column_kinds,
+            polars=self.takes_polars,
+            texts=self.texts,
         )
         if self.names is not None or self.width is None:
             return rows
