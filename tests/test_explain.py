@@ -267,6 +267,21 @@ def test_a_failed_check_names_new_features_and_a_command_that_runs(models, tmp_p
     assert run(*shlex.split(command)[1:], "--json").json["drivers"][0]["feature"] == "club"
 
 
+def test_the_commands_after_a_fail_against_a_record_run_in_turn(models, tmp_path, monkeypatch):
+    rows, old, new = models
+    monkeypatch.chdir(tmp_path)
+    old.save_model("old.txt")
+    new.save_model("new.txt")
+    for at, name in enumerate(["kept", "OTHER_ROWS", "YET_OTHER_ROWS"]):
+        rows[at::3].to_csv(name, index=False)
+    run("audit", "kept", "--group", "sex", "--decision", "old.txt", "--save", "audit.json")
+    printed = run("check", "kept", "--against", "audit.json", "--update", "new.txt").out
+    explain, repair = [line.split()[1:] for line in printed.splitlines() if "stillfair " in line]
+    assert run(*explain).status == 0
+    assert run(*("truth" if word == "COL" else word for word in repair)).status in (0, 3)
+    assert repair[-1] == "mended.txt"
+
+
 def test_drivers_keep_the_cutoffs_of_top(models):
     rows, old, new = models
     result = stillfair.explain(rows, group="sex", decision=old, update=new, top=0.4)

@@ -5,7 +5,9 @@ import shlex
 
 import lightgbm
 import pandas as pd
+import pytest
 
+import stillfair
 from command_line import run
 from stillfair._api.demo import lending_data
 from stillfair._cli.commands import COMMANDS
@@ -40,3 +42,10 @@ def test_common_options_come_first_and_then_the_five_choices():
     }
     assert list(sections)[2:8] == list(expected)
     assert all(f"  {option}" in sections[title] for title, option in expected.items())
+
+
+def test_a_keyword_of_fairlearn_is_told_its_name_here():
+    with pytest.raises(
+        TypeError, match=r"Give y_pred as decision\. Give sensitive_features as group"
+    ):
+        stillfair.audit(y_pred=[0, 1], sensitive_features=["a", "b"])

@@ -155,6 +155,16 @@ class Call(Options):
         return Origin(self.command_line, min_cell=least)
 
 
+_FAIRLEARN_NAMES = {
+    "y_true": "truth",
+    "y_pred": "decision",
+    "sensitive_features": "group",
+    "control_features": "within",
+    "sample_weight": "weight",
+    "metrics": "metric",
+}
+
+
 def command(
     names: str, **defaults: Any
 ) -> Callable[[Callable[[Call], Returned]], Callable[..., Returned]]:
@@ -174,7 +184,12 @@ def command(
             try:
                 given = signature.bind(*values, **named).arguments
             except TypeError as error:
-                raise TypeError(f"{run.__name__}() {error}") from None
+                hints = "".join(
+                    f". Give {theirs} as {ours}"
+                    for theirs, ours in _FAIRLEARN_NAMES.items()
+                    if theirs in named and ours in keywords
+                )
+                raise TypeError(f"{run.__name__}() {error}{hints}") from None
             try:
                 return run(Call.of(run.__name__, keywords, given, **defaults))
             except BaseException as error:

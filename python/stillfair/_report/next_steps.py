@@ -28,26 +28,29 @@ def after_a_fail(check: Check) -> list[str | Grid]:
     is_asked = any(word in ("--queries", "--journal") or is_address(word) for word in words)
     if words[1:2] != ["check"] or not is_explained or is_asked or check.group_probability:
         return blocks
+    # A search spoils its rows for later checks, so under a record each command needs its own.
+    rows = {"explain": "OTHER_ROWS", "repair": "YET_OTHER_ROWS"} if check.against else {}
+    data = words[2]
     words, has_models = _for_one(words[2:], check, failed[0]), failed[0].new_features is not None
     features = [] if has_models or "--features" in words else ["--features", "A,B,..."]
     commands = [("To see where it moved, and through which features:", "explain", features)]
     has_gaps = all(each.between_groups and each.is_rate for each in measures)
     if has_models and has_gaps:
         is_estimator = failed[0].name.endswith((".skops", ".pkl", ".pickle", ".joblib"))
-        saved = "mended.skops" if is_estimator else "mended.json"
+        is_text = failed[0].name.endswith(".txt")
+        saved = "mended.skops" if is_estimator else "mended.txt" if is_text else "mended.json"
         more = [*(() if "--truth" in words else ("--truth", "COL")), "--save-model", saved]
         commands.append(("To mend an XGBoost, LightGBM or scikit-learn model:", "repair", more))
     # A table's lines never wrap, so the command can be copied.
     return blocks + [
-        Grid([purpose], [[shlex.join(["stillfair", name, *words, *more])]])
+        Grid([purpose], [[shlex.join(["stillfair", name, rows.get(name, data), *words, *more])]])
         for purpose, name, more in commands
     ]
 
 
 def _for_one(given: list[str], check: Check, update: UpdateResult) -> list[str]:
-    """The check's arguments, with just this update."""
-    # Rows that are searched can judge no later update, so a record's own are spared.
-    words = ["OTHER_ROWS" if check.against else given[0]]
+    """The check's arguments after its data, with just this update."""
+    words = []
     for before, word in pairwise(given):
         if len(check.updates) == 1 or "--update" not in (before, word.partition("=")[0]):
             words.append(word)
