@@ -1,4 +1,7 @@
-"""The documentation's snippets run, print what they show, and its links lead somewhere."""
+"""The documentation's snippets run, print what they show, and its links lead somewhere.
+
+A command must exit with 0, unless it ends in a comment such as `# exits with 1`.
+"""
 
 import os
 import re
@@ -29,6 +32,15 @@ def run_command(command):
     return done.returncode, done.stdout + done.stderr
 
 
+def assert_shows(shown, output):
+    """Each shown line is in the output, in order. `...` stands for any text."""
+    rest = " ".join(output.split())
+    for part in re.split(r"\.\.\.|\n", shown):
+        words = " ".join(part.split())
+        assert words in rest, output
+        rest = rest[rest.index(words) + len(words) :]
+
+
 @each_page
 def test_snippets_run_in_order_and_print_what_they_show(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -45,9 +57,9 @@ def test_snippets_run_in_order_and_print_what_they_show(page, tmp_path, monkeypa
         for step in re.split(r"^\$ ", text.replace("\\\n", ""), flags=re.M)[1:]:
             command, *shown = step.splitlines()
             status, output = run_command(command)
-            assert status in ((0, 1, 3) if command.startswith("stillfair") else (0,)), output
-            for part in re.split(r"\.\.\.|\n", "\n".join(shown)):
-                assert " ".join(part.split()) in " ".join(output.split())
+            stated = re.search(r"# exits with (\d+)$", command)
+            assert status == (int(stated[1]) if stated else 0), f"{command}\n{output}"
+            assert_shows("\n".join(shown), output)
 
 
 @each_page
@@ -58,3 +70,15 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    linked = re.findall(r"\]\((docs/[^)#]*)", PAGES[0].read_text())
+    assert set(PAGES[1:]) <= {ROOT / target for target in linked}
+
+
+def test_the_way_to_a_first_repair_is_ten_minutes_of_reading():
+    """At 200 words a minute, with code and output. The README counts down to its table of pages."""
+    readme = PAGES[0].read_text().partition("## Documentation")[0]
+    pages = [(ROOT / "docs" / name).read_text() for name in ("concepts.md", "tutorial.md")]
+    assert len(" ".join([readme, *pages]).split()) <= 2000
