@@ -199,3 +199,13 @@ def test_each_of_many_linear_models_gets_its_own_decisions():
     for at, model in enumerate(models):
         model.coef_ += np.random.default_rng(at).normal(size=5)
     assert np.array_equal(stillfair.decide(models, x), [model.predict(x) for model in models])
+
+
+def test_a_records_model_file_keeps_its_name_and_shows_no_folder(case, tmp_path, monkeypatch):
+    _, frame = case
+    monkeypatch.chdir(tmp_path)
+    lgb().fit(*numeric_rows(seed=1)).booster_.save_model("old.txt")
+    stillfair.audit(frame, group="sex", decision="old.txt", features=FEATURES, save="audit.json")
+    result = stillfair.check(frame, update=frame[FEATURES[0]] > 0, against="audit.json")
+    assert result.to_dict()["decision"] == "old.txt"
+    assert str(tmp_path) not in result.to_html()

@@ -131,7 +131,8 @@ Source recorded_source(const RecordedModel& model, const Path& path, std::string
     refuse("The record's model file is not at ", printable(file.native()), ". Give it with ",
            option(option_name), '.');
   }
-  return {.file = file};
+  // Under its recorded name, as the path would put this machine's folders on a page.
+  return {.name = model.name, .file = file};
 }
 
 void fill_from_record(Request& request, const Record& record) {
