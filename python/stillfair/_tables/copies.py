@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -48,9 +49,7 @@ def hashes_of(batch: Batch, most: int) -> Hashes:
 
 def require_no_copies(files: Sequence[ReadFile]) -> None:
     """Only files that are alike in some way are read again."""
-    for linked in _alike(
-        files, lambda file: (os.stat(file.path).st_dev, os.stat(file.path).st_ino)
-    ):
+    for linked in _alike(files, lambda file: attrgetter("st_dev", "st_ino")(os.stat(file.path))):
         raise _copies(*linked[:2])
     for group in _alike(
         files, lambda f: (f.rows, f.path.parent, _COPY_ENDING.sub("", f.path.name))

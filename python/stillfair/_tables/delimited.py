@@ -16,8 +16,8 @@ from stillfair._core import InputError, Storage
 from stillfair._tables.arrays import bool_array, rows_blank_in
 from stillfair._tables.header import HeadedTable, find_header, require_header
 from stillfair._tables.table import Reading
-from stillfair._tables.totals import other_columns
 from stillfair._tables.unpacking import Plain
+from stillfair._tables.unquoted import has_letters, pieces_of, worded_blocks
 from stillfair._text import counted, listed, name_key, quoted
 
 _DELIMITERS = ",;\t|"
@@ -31,8 +31,10 @@ class DelimitedTable(HeadedTable):
         self.label = label
         self._quotes_checked = False
         self._encoding = _encoding_named(reading.encoding)
-        found, searched = [], None
+        found, searched, first_line = [], None, ""
         for delimiter in _delimiters_allowed(reading.delimiter):
+            if searched and delimiter not in first_line:
+                continue
             with self._rows(delimiter) as rows:
                 if each := find_header(islice(rows, searched), needed, reading.columns):
                     found.append((each, delimiter))
@@ -42,7 +44,7 @@ class DelimitedTable(HeadedTable):
                 and not reading.columns
                 and each.fit[:3] == (len(set(map(name_key, needed))), True, 0)
             ):
-                searched = 1
+                searched, first_line = 1, first_line + "".join(each.names)
         best, self._delimiter = max(found, key=lambda pair: pair[0].fit, default=(None, ","))
         header = require_header(best, label, reading.columns)
         rivals = [delimiter for other, delimiter in found if other.fit == header.fit]
@@ -55,8 +57,9 @@ class DelimitedTable(HeadedTable):
             for _ in islice(rows, header.data_starts):
                 pass
             self._lines_before_data = rows.line_num
-            self._has_data = next(rows, None) is not None
+            self._first_cells = next(rows, None)
         super().__init__(label, header.names, reading, None)
+        self._block_bytes = max(_BLOCK_BYTES, 256 * len(self.names))
         self.notes = header.notes(label)
         self.points_are_ambiguous = self._delimiter == ";"
         self.splits_at_commas = self._delimiter == ","
@@ -78,18 +81,53 @@ class DelimitedTable(HeadedTable):
 
     def _read(self, positions: list[int], rows: int) -> Iterator[tuple[int, list[Any]]]:
         first_row = 0
-        for block in self._blocks(positions) if self._has_data else ():
+        for block in self._blocks(positions) if self._first_cells is not None else ():
             if any(b"\n" in (text := _bytes_of(array)) or b"\r" in text for array in block.columns):
                 self._require_closed_quotes()
             if empty := rows_blank_in(block.columns, len(block)):
                 block = block.filter(bool_array(~empty))
-            asked = [block.column(position) for position in positions]
-            # Every cell is at hand here, so totals are found anywhere in the file.
-            self._require_no_totals(first_row, asked, other_columns(block, positions))
+            asked = [block.column(str(position)) for position in positions]
+            # Every word is at hand here, so totals are found anywhere in the file.
+            others = block.drop_columns(list(map(str, positions))).columns
+            self._require_no_totals(first_row, asked, others)
             first_row += len(block)
             yield len(block), asked
 
     def _blocks(self, positions: list[int]) -> Iterator[pa.RecordBatch]:
+        """Each has the columns asked for and all that hold words, named by their positions."""
+        done = 0
+        for block in self._worded_blocks(positions):
+            if block is None:
+                break
+            done += len(block)
+            yield block
+        else:
+            return
+        with self._bytes() as stream:
+            for block in self._parsed(
+                stream, positions, self._block_bytes, self._lines_before_data
+            ):
+                if done < len(block):
+                    yield block.slice(done)
+                done = max(0, done - len(block))
+
+    def _worded_blocks(self, positions: list[int]) -> Iterator[pa.RecordBatch | None]:
+        def parse(piece: memoryview, only: Sequence[str]) -> list[pa.RecordBatch]:
+            return list(self._parsed(pa.BufferReader(piece), positions, len(piece) + 1, 0, only))
+
+        worded = (at for at, cell in enumerate(self._first_cells or ()) if has_letters(cell))
+        kept = {str(at) for at in (*positions, *worded) if at < len(self.names)}
+        if self._encoding != "utf-8" or not 0 < 2 * len(kept) <= len(self.names):
+            yield None
+            return
+        with self._bytes() as stream:
+            pieces = pieces_of(stream, self._block_bytes, self._lines_before_data)
+            delimiters = self._delimiter.encode() * (len(self.names) - 1)
+            yield from worded_blocks(pieces, parse, kept, delimiters)
+
+    def _parsed(
+        self, stream: Any, positions: list[int], size: int, skipped: int, only: Sequence[str] = ()
+    ) -> Iterator[pa.RecordBatch]:
         ragged: list[Any] = []
 
         def on_ragged_row(row: Any) -> str:
@@ -99,27 +137,25 @@ class DelimitedTable(HeadedTable):
             return "error"
 
         names = [str(position) for position in range(len(self.names))]
-        types = dict.fromkeys(names, pa.binary()) | {names[p]: pa.string() for p in positions}
+        types = dict.fromkeys(only or names, pa.binary())
+        types |= {names[position]: pa.string() for position in positions}
         try:
-            with (
-                self._bytes() as stream,
-                pyarrow.csv.open_csv(
-                    stream,
-                    pyarrow.csv.ReadOptions(
-                        use_threads=False,
-                        block_size=max(_BLOCK_BYTES, 256 * len(names)),
-                        skip_rows=self._lines_before_data,
-                        column_names=names,
-                        encoding=self._encoding,
-                    ),
-                    pyarrow.csv.ParseOptions(
-                        delimiter=self._delimiter,
-                        newlines_in_values=True,
-                        invalid_row_handler=on_ragged_row,
-                    ),
-                    pyarrow.csv.ConvertOptions(column_types=types),
-                ) as reader,
-            ):
+            with pyarrow.csv.open_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=size,
+                    skip_rows=skipped,
+                    column_names=names,
+                    encoding=self._encoding,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._delimiter,
+                    newlines_in_values=True,
+                    invalid_row_handler=on_ragged_row,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=types, include_columns=only),
+            ) as reader:
                 yield from reader
         except UnicodeError:
             raise InputError(self._wrong_encoding()) from None

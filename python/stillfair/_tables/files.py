@@ -47,25 +47,25 @@ class FileTable(Table):
         self.paths = self._paths_of(self._place)
         self._stamps = _stamps_of(self.paths)
         self._labels = [printable(str(p)) for p in self.paths] if self._is_collection else [label]
-        with self._unchanged():
+        with self._blaming_changes():
             self._first = self._open(0)
         names = [*self._first.names, *self._partition(0, self._first)]
         super().__init__(label, names, reading, self._first.rows if len(self.paths) == 1 else None)
 
     def _own_batches(self, columns: list[str], rows: int) -> Iterator[Batch]:
         batches = self._each_files_batches(columns, rows)
-        with self._unchanged():
+        with self._blaming_changes():
             yield from batches if self.reading.threads == 1 else prefetched(batches)
+        self._require_unchanged()
 
     @contextmanager
-    def _unchanged(self) -> Iterator[None]:
-        """A change is also the likelier cause of any other fault that is found meanwhile."""
+    def _blaming_changes(self) -> Iterator[None]:
+        """A change is the likelier cause of any other fault that is found meanwhile."""
         try:
             yield
         except InputError:
             self._require_unchanged()
             raise
-        self._require_unchanged()
 
     def _require_unchanged(self) -> None:
         now = _stamps_of(files_at(self._place) if self._is_collection else self.paths)

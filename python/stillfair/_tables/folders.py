@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,7 +31,7 @@ def files_at(place: str) -> list[Path]:
     if os.path.isfile(path):
         return [path]
     tops = [path] if os.path.isdir(path) else _matches(path)
-    files = sorted({file for top in tops for file in _files_under(top)})
+    files = sorted({file for top in tops for file in _files_under(top)}, key=attrgetter("parts"))
     _require_no_table_format(files)
     return files
 
@@ -75,10 +76,13 @@ def _matches(pattern: Path) -> Iterator[Path]:
     """Only what a wildcard matched can be a leftover: the rest was named on purpose."""
     named = set(pattern.parts)
 
-    @cache
     def is_kept(path: Path) -> bool:
         is_left = path.name not in named and _is_leftover(path)
-        return not is_left and (path.parent == path or is_kept(path.parent))
+        return not is_left and is_in_kept(path.parts[:-1])
+
+    @cache
+    def is_in_kept(folders: tuple[str, ...]) -> bool:
+        return not folders or is_kept(Path(*folders))
 
     matches = glob.glob(str(pattern), recursive=True, include_hidden=True)
     return filter(is_kept, map(Path, matches))

@@ -1,6 +1,7 @@
 """What a file's name says that it holds."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 
 # A module of this package, and its class.
@@ -44,6 +45,7 @@ _OTHERS = {
 }
 
 
+@lru_cache(maxsize=8)
 def endings_of(name: str) -> tuple[str, str]:
     """That of its format and that of its compression. Either may be empty."""
     path = Path(name.lower())

@@ -1,7 +1,8 @@
 """Parquet files."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
 
@@ -21,28 +22,50 @@ _FEW_VALUES = 1 << 16
 class ParquetTable(SourceTable):
     def __init__(self, source: Plain, label: str, reading: Reading, needed: Sequence[str]) -> None:
         self._path = source.path
-        with pyarrow.parquet.ParquetFile(self._path) as file:
+        with self._opened() as file:
             self._schema = file.schema_arrow
             self._metadata = file.metadata
         self._steps = [(name,) for name in self._schema.names] + inner_fields(self._schema, needed)
         names = [".".join(steps) for steps in self._steps]
         super().__init__(label, names, reading, self._metadata.num_rows)
 
+    @contextmanager
+    def _opened(self, **options: Any) -> Iterator[Any]:
+        with pa.OSFile(str(self._path)) as source:
+            yield pyarrow.parquet.ParquetFile(source, pre_buffer=False, **options)
+
     def every_column(self, start: int, stop: int) -> Iterator[Any]:
+        return self._columns_between(range(len(self.names)), start, stop)
+
+    def _searched_between(
+        self, start: int, stop: int, asked: Mapping[int, pa.Array]
+    ) -> Iterable[tuple[int, Any]]:
+        held = {p: last[start - stop :] for p, last in asked.items() if len(last) >= stop - start}
+        numbers = {
+            position
+            for position, kind in enumerate(self._schema.types)
+            if pa.types.is_integer(kind) or pa.types.is_floating(kind)
+        }
+        needless = held.keys() | (numbers - asked.keys())
+        if unread := [p for p in range(len(self.names)) if p not in needless]:
+            held.update(zip(unread, self._columns_between(unread, start, stop), strict=True))
+        return sorted(held.items())
+
+    def _columns_between(self, positions: Sequence[int], start: int, stop: int) -> Iterator[Any]:
         sizes = [self._metadata.row_group(g).num_rows for g in range(self._metadata.num_row_groups)]
         starts = [0, *accumulate(sizes)]
         groups = range(bisect_right(starts, start) - 1, bisect_left(starts, stop))
-        with pyarrow.parquet.ParquetFile(self._path, metadata=self._metadata) as file:
+        with self._opened(metadata=self._metadata) as file:
             # Each read has a fixed cost, which is all that a small file costs.
             is_small = starts[-1] * self._metadata.num_columns <= _FEW_VALUES
-            whole = file.read_row_groups(groups, use_threads=False) if is_small else None
-            for position, name in enumerate(self.names):
-                if whole is not None and position < whole.num_columns:
-                    column = whole.column(position)
-                else:
-                    namesakes = file.read_row_groups(groups, [name])
-                    column = namesakes.column(self.names[:position].count(name))
-                    column = inner_values(column, self._steps[position])
+            tops = list(dict.fromkeys(self._steps[position][0] for position in positions))
+            whole = file.read_row_groups(groups, tops, use_threads=False) if is_small else None
+            for position in positions:
+                name, steps = self.names[position], self._steps[position]
+                read = file.read_row_groups(groups, [name]) if whole is None else whole
+                namesakes = read.schema.get_all_field_indices(steps[0])
+                column = read.column(namesakes[self._steps[:position].count(steps)])
+                column = inner_values(column, steps)
                 yield column.slice(start - starts[groups[0]], stop - start)
 
     def _varied(self) -> set[str]:
@@ -59,16 +82,13 @@ class ParquetTable(SourceTable):
         # Text stays as the file's own codes, so each distinct value is looked at once.
         kinds, varied = (pa.string(), pa.large_string(), pa.string_view()), self._varied()
         texts = [f.name for f in self._schema if f.type in kinds and f.name not in varied]
-        with pyarrow.parquet.ParquetFile(
-            self._path,
-            metadata=self._metadata,
-            read_dictionary=texts,
-            buffer_size=1 << 20,
-            pre_buffer=False,
+        with self._opened(
+            metadata=self._metadata, read_dictionary=texts, buffer_size=1 << 20
         ) as file:
             size = min(rows, max(1024, _BATCH_VALUES // max(1, len(names))))
+            is_large = self._metadata.num_rows * len(names) > _FEW_VALUES
             for batch in file.iter_batches(
-                size, columns=unique, use_threads=self.reading.threads != 1
+                size, columns=unique, use_threads=is_large and self.reading.threads != 1
             ):
                 # A repeated name reads all of its columns, in the file's order.
                 by_name: dict[str, list[Any]] = {}

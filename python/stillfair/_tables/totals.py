@@ -1,6 +1,6 @@
 """Refuses a line of totals, which would count as a person, whichever column holds its label."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -34,6 +34,13 @@ class SourceTable(ColumnTable):
         """Every column's part of these rows, once all rows have been read."""
         return self.every_column(start, stop)
 
+    def _searched_between(
+        self, start: int, stop: int, asked: Mapping[int, pa.Array]
+    ) -> Iterable[tuple[int, Any]]:
+        """By position, at least the columns that may hold words and those `asked` for, which come
+        with their last batch."""
+        return enumerate(self._cells_between(start, stop) or ())
+
     def batches(self, columns: Sequence[str], rows: int = BATCH_ROWS) -> Iterator[Batch]:
         last = None
         for batch in super().batches(columns, rows):
@@ -52,10 +59,12 @@ class SourceTable(ColumnTable):
         has_cause = stop * width <= _FEW_CELLS or any(
             rows_blank_in([array[-1:]], 1) or _core.ends_in_sums([array]) for array in asked
         )
-        if has_cause and (every := dict(_readable(self._cells_between(start, stop) or ()))):
+        own = {
+            self.positions_of(n)[0]: last.column(n) for n in columns if not isinstance(n, Attached)
+        }
+        if has_cause and (every := dict(_readable(self._searched_between(start, stop, own)))):
             size = len(next(iter(every.values())))
-            positions = {self.positions_of(n)[0] for n in columns if not isinstance(n, Attached)}
-            asked = [every.pop(position) for position in positions]
+            asked = [every.pop(position) for position in sorted(own)]
             asked += [
                 to_arrow(n.values[stop - size :], n) for n in columns if isinstance(n, Attached)
             ]
@@ -75,10 +84,10 @@ class SourceTable(ColumnTable):
 
 
 def other_columns(batch: pa.RecordBatch, asked: Sequence[int]) -> list[pa.Array]:
-    return [array for position, array in _readable(batch.columns) if position not in asked]
+    return [array for at, array in _readable(enumerate(batch.columns)) if at not in asked]
 
 
-def _readable(columns: Iterable[Any]) -> Iterator[tuple[int, pa.Array]]:
-    for position, column in enumerate(columns):
+def _readable(columns: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, pa.Array]]:
+    for position, column in columns:
         with suppress(InputError):  # a column of lists, say
             yield position, to_arrow(column, "")
