@@ -15,6 +15,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # No implicit fused multiply-add: results must not depend on the compiler's choices.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
                     -ffp-contract=off -fno-math-errno)
+if(APPLE)
+  add_compile_definitions(_REENTRANT) # declares lgamma_r
+endif()
 if(STILLFAIR_SANITIZE)
   add_compile_options(-fsanitize=${STILLFAIR_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${STILLFAIR_SANITIZE})

@@ -9,6 +9,10 @@ FetchContent_Declare(GTest
 FetchContent_MakeAvailable(GTest)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # It replaces functions of the C library with Linux's system calls.
+  list(FILTER tests EXCLUDE REGEX "/base/files_test\\.cpp$")
+endif()
 add_executable(stillfair_tests EXCLUDE_FROM_ALL ${tests})
 compile_by_folder(stillfair_tests ${tests})
 target_include_directories(stillfair_tests PRIVATE .)

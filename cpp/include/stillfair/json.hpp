@@ -58,7 +58,8 @@ class Json {
       if constexpr (Keyed<Range>) {
         add(item.first, item.second);
       } else {
-        push_back(item);
+        // libc++ gives a proxy for each item of a vector<bool>.
+        push_back(static_cast<const std::ranges::range_value_t<Range>&>(item));
       }
     }
   }

@@ -18,6 +18,15 @@ namespace stillfair {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+// Apple's standard library has no std::jthread.
+struct JoinedThreads {
+  std::vector<std::thread> threads;
+
+  ~JoinedThreads() {
+    for (std::thread& thread : threads) thread.join();
+  }
+};
 constexpr std::chrono::milliseconds kPollInterval{20};
 constexpr unsigned kMaxWorkers = 256;
 
@@ -97,10 +106,10 @@ void parallel_for(std::size_t tasks, unsigned threads,
   };
 
   {
-    std::vector<std::jthread> helpers;
-    helpers.reserve(workers - 1);
+    JoinedThreads helpers;
+    helpers.threads.reserve(workers - 1);
     for (unsigned worker = 1; worker < workers; ++worker) {
-      helpers.emplace_back([&, worker] {
+      helpers.threads.emplace_back([&, worker] {
         work(worker);
         const std::scoped_lock lock(mutex);
         --running;

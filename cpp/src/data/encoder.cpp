@@ -133,13 +133,16 @@ DistinctValues numbered(const Column& column, const PlaceOf& place_of) {
 std::string key_of(const Json& value) { return value_key(text_of(value)); }
 
 // As in Python, 1, 1.0 and true are one label, and "1" is another.
-using ExactKey = std::variant<long double, std::string>;
+// Whole numbers stay whole, since a long double has only 53 bits on Apple's processors.
+using ExactKey = std::variant<__int128_t, double, std::string>;
 
 ExactKey exact_key(const Json& value) {
-  if (value.kind() == Json::Kind::boolean) return value.boolean() ? 1.0L : 0.0L;
-  if (value.kind() == Json::Kind::whole) return static_cast<long double>(value.whole());
-  if (value.kind() == Json::Kind::real) return static_cast<long double>(value.number());
-  return text_of(value);
+  if (value.kind() == Json::Kind::boolean) return __int128_t{value.boolean()};
+  if (value.kind() == Json::Kind::whole) return value.whole();
+  if (value.kind() != Json::Kind::real) return text_of(value);
+  const double number = value.number();
+  if (number != std::floor(number) || std::abs(number) >= 0x1p127) return number;
+  return static_cast<__int128_t>(number);
 }
 
 template <typename Key>

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <stillfair/host.hpp>
 
+#include "base/digits.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -98,18 +99,11 @@ std::string fixed(Number number, Decimals... decimals) {
   return error == std::errc() ? without_trailing_zeros({buffer, end}) : "";
 }
 
-template <typename Number>
-Number value_of(std::string_view plain) {
-  Number number = 0;
-  std::from_chars(plain.data(), plain.data() + plain.size(), number);
-  return number;
-}
-
 // 0.1 for 0.10000000149, which is how a float 0.1 is written once it has been a double.
 std::string unwidened(const std::string& plain) {
   const std::size_t point = plain.find('.');
   if (point == std::string::npos) return plain;
-  const auto number = value_of<double>(plain);
+  const auto number = number_from<double>(plain).value_or(0);
   const std::size_t first = plain.find_first_of("123456789");
   const std::size_t digits = plain.size() - first - (first < point ? 1 : 0);
   if (digits < 9 || std::abs(number) <= 1e-30 || std::abs(number) >= 1e5) return plain;
@@ -168,7 +162,7 @@ std::string label_key(std::string_view text) {
 
 std::optional<long double> number_in(std::string_view text) {
   const auto plain = plain_number(text);
-  return plain ? std::optional(value_of<long double>(*plain)) : std::nullopt;
+  return plain ? std::optional(number_from<long double>(*plain).value_or(0)) : std::nullopt;
 }
 
 }  // namespace stillfair

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <string>
 #include <vector>
 
+#include "base/digits.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 
@@ -16,14 +16,6 @@ namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t kParsedRows = std::size_t{1} << 14;
-
-std::optional<double> parse_plain(std::string_view text) {
-  double number = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
-  if (error != std::errc{} || stop != end) return std::nullopt;
-  return number;
-}
 
 std::size_t leading_digits(std::string_view text) {
   return std::min(text.find_first_not_of("0123456789"), text.size());
@@ -57,7 +49,7 @@ std::optional<double> parse_local(std::string_view text, char decimal_mark) {
   if (lead == 0 && text.starts_with('-')) return std::nullopt;
   plain += text;
   std::ranges::replace(plain, ',', '.');
-  return parse_plain(plain);
+  return number_from<double>(plain);
 }
 
 double number_in(std::string_view text, char decimal_mark, std::size_t row, NumbersRead& read) {
@@ -112,7 +104,7 @@ std::optional<double> parse_number(std::string_view text, char decimal_mark) {
   text = trimmed(text);
   if (text.empty()) return std::nullopt;
   if (decimal_mark == '.' || text.find('.') == std::string_view::npos) {
-    if (const auto number = parse_plain(text)) return number;
+    if (const auto number = number_from<double>(text)) return number;
   }
   return parse_local(text, decimal_mark);
 }

@@ -1,7 +1,6 @@
 #include "data/typing.hpp"
 
-#include <charconv>
-
+#include "base/digits.hpp"
 #include "data/numbers.hpp"
 
 namespace stillfair {
@@ -9,12 +8,7 @@ namespace {
 
 constexpr std::size_t kMostDistinct = 1000;
 
-bool is_whole(std::string_view text) {
-  std::int64_t number = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number);
-  return error == std::errc{} && stop == end;
-}
+bool is_whole(std::string_view text) { return number_from<std::int64_t>(text).has_value(); }
 
 bool is_number(std::string_view text) { return parse_number(text, '.') || parse_number(text, ','); }
 

@@ -1,11 +1,11 @@
 #include "models/files/document.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <deque>
 #include <nlohmann/json.hpp>
 
+#include "base/digits.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 
@@ -34,10 +34,7 @@ class Builder {
   bool number_float(double value, const std::string& digits) {
     if (in_learner_ && !digits.empty()) {
       // Rounding the double could give the other neighbour.
-      float single = 0;
-      const char* end = digits.data() + digits.size();
-      const auto [stop, error] = std::from_chars(digits.data(), end, single);
-      value = stop == end && error == std::errc() ? single : static_cast<float>(value);
+      value = number_from<float>(digits).value_or(static_cast<float>(value));
     }
     if (!in_array_) return attach({.value = value, .packed = {value}}, value);
     open_.back().has_fractions = true;

@@ -5,7 +5,7 @@ namespace stillfair {
 namespace {
 
 // The bits of a split's decision_type.
-constexpr unsigned kByCategory = 1, kMissingLeft = 2, kMissingIsZero = 4, kMissingIsNan = 8;
+constexpr unsigned kByCategory = 1, kDefaultLeft = 2, kMissingIsZero = 4, kMissingIsNan = 8;
 
 std::string line_of(std::string_view name, const std::vector<Json>& numbers) {
   std::string line = say(name, '=');
@@ -46,7 +46,7 @@ std::string tree_text(const AddedTree& tree, std::size_t index, double factor,
     feature.emplace_back(node.feature);
     threshold.push_back(node.categories < 0 ? Json(node.value) : Json(node.categories));
     kind.emplace_back((node.categories < 0 ? 0 : kByCategory) |
-                      (node.missing_left ? kMissingLeft : 0) |
+                      (node.missing_left ? kDefaultLeft : 0) |
                       (by_zero ? kMissingIsZero : kMissingIsNan));
     left.emplace_back(number[node.left]);
     right.emplace_back(number[node.right]);

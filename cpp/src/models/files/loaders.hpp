@@ -1,9 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 
+#include "base/digits.hpp"
 #include "models/files/document.hpp"
 #include "models/imported.hpp"
 #include "models/thresholds.hpp"
@@ -51,9 +51,7 @@ std::vector<Json> numbered_classes(std::size_t count);
 
 template <typename Number = std::int64_t>
 Number parsed(std::string_view word) {
-  Number number = 0;
-  const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  if (error == std::errc() && stop == word.data() + word.size()) return number;
+  if (const auto number = number_from<Number>(word)) return *number;
   throw Malformed(say(quote(word), " is not the number that was expected"));
 }
 

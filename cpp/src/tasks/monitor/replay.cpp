@@ -185,7 +185,7 @@ void Replay::describe_groups(Result& result, const Replay* alarmed) const {
   for (std::size_t at = 0; at < groups_.size(); ++at) {
     Json group = groups_[at];
     add_members(group, rates_in(total_, at));
-    add_members(group, Json::Object{{"compared", is_compared_[at]}});
+    add_members(group, Json::Object{{"compared", bool{is_compared_[at]}}});
     if (alarmed != nullptr) group.add("in_alarm", alarmed->rates_in(alarmed->looked_at_, at));
     described.push_back(std::move(group));
   }

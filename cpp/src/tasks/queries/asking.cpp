@@ -1,9 +1,9 @@
 #include "tasks/queries/asking.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "base/digits.hpp"
 #include "data/held_table.hpp"
 #include "data/sha256.hpp"
 #include "records/outputs.hpp"
@@ -68,10 +68,9 @@ std::vector<double> numbers_spelled(const Texts& labels) {
   std::vector<double> numbers;
   for (const std::string& label : labels) {
     double& number = numbers.emplace_back(kUndefined);
-    const char* end = label.data() + label.size();
     if (label.empty()) continue;
-    if (std::from_chars(label.data(), end, number).ptr != end || !(std::abs(number) < 1e100))
-      return {};
+    number = number_from<double>(label).value_or(kUndefined);
+    if (!(std::abs(number) < 1e100)) return {};
   }
   return numbers;
 }
