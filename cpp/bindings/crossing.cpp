@@ -28,10 +28,11 @@ Held hold(nb::handle object) {
 
 bool from_python(nb::handle object, std::string& text) {
   if (!nb::isinstance<nb::str>(object)) return false;
-  if (PyUnicode_IS_ASCII(object.ptr())) {
-    const auto* letters = static_cast<const char*>(PyUnicode_DATA(object.ptr()));
-    return text.assign(letters, PyUnicode_GET_LENGTH(object.ptr())), true;
+  Py_ssize_t size = 0;
+  if (const char* letters = PyUnicode_AsUTF8AndSize(object.ptr(), &size)) {
+    return text.assign(letters, size), true;
   }
+  PyErr_Clear();
   for (const char* errors : {"surrogateescape", "backslashreplace"}) {
     const auto bytes =
         nb::steal<nb::bytes>(PyUnicode_AsEncodedString(object.ptr(), nullptr, errors));

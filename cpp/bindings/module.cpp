@@ -37,7 +37,11 @@ void supply_host() {
     const Gil gil;
     return nb::cast<std::string>(normalised("NFKC", text).attr("casefold")());
   };
-  host().is_printable = [](char32_t letter) { return Py_UNICODE_ISPRINTABLE(letter) != 0; };
+  host().is_printable = [](char32_t letter) {
+    const Gil gil;
+    return nb::cast<bool>(
+        nb::steal(PyUnicode_FromOrdinal(static_cast<int>(letter))).attr("isprintable")());
+  };
   host().show_progress = [](std::string_view doing, std::optional<std::size_t> steps) {
     const Gil gil;
     const nb::object shown =

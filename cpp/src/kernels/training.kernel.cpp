@@ -63,7 +63,7 @@ void multiply_columns(const DenseProduct& p, std::size_t column, float* out) {
 }
 
 // Weights that only decay would reach the subnormal range, where some processors crawl.
-Floats flushed(Floats values) { return (values < 1e-12F) & (values > -1e-12F) ? 0 : values; }
+Floats flushed(Floats values) { return ((values < 1e-12F) & (values > -1e-12F)) ? 0 : values; }
 
 }  // namespace
 
