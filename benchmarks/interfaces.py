@@ -45,6 +45,7 @@ def generate(folder: Path) -> None:
     import stillfair
     from stillfair._api.demo import lending_data
 
+    folder.mkdir(parents=True, exist_ok=True)
     pool = pd.concat(pd.DataFrame(lending_data(seed)) for seed in range(50))
     numbers = ["age", "income", "debt_ratio", "late_payments"]
     xgboost.XGBClassifier().fit(pool[numbers][:20_000], pool.current[:20_000]).save_model(
