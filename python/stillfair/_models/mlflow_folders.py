@@ -47,7 +47,7 @@ def mlflow_model(given: Any) -> MlflowModel | None:
 def require_outside(models: Iterable[Any], outputs: Iterable[Path]) -> None:
     folders = [folder.resolve() for folder in map(_folder, models) if folder]
     for output in outputs:
-        if any(map(output.resolve().is_relative_to, folders)):
+        if any(map(Path(os.path.realpath(output)).is_relative_to, folders)):
             raise InputError(
                 f"{quoted(str(output))} is in a model's folder, and writing it would change that "
                 "model's hash. Choose another place."
