@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stats/by_part.hpp"
 #include "stats/estimators.hpp"
 
 namespace stillfair {
@@ -99,8 +98,7 @@ void Standing::hold(UpdateCheck& result, std::size_t property, const Members& me
 
 // Within a wide tolerance a small group could lose most of its approvals, of its refusals, or of
 // its approvals of the deserving.
-std::optional<Collapse> Standing::collapse_of(const Units::Unit& unit,
-                                              std::optional<std::size_t> part) const {
+std::optional<Collapse> Standing::collapse_of(const Units::Unit& unit) const {
   constexpr double kFewestLost = 3;
   static const Property selection = properties_named("selection_rate").front();
   static const Property deserved = properties_named("true_positive_rate").front();
@@ -109,9 +107,7 @@ std::optional<Collapse> Standing::collapse_of(const Units::Unit& unit,
     for (const auto& [rate, side] : {std::pair(&selection, &Rate::positive),
                                      {&selection, &Rate::negative},
                                      {by_truth ? &deserved : &selection, &Rate::positive}}) {
-      Property there = *rate;
-      there.part = part;
-      const Transitions moves = transitions_of(tally_, there, groups, update_);
+      const Transitions moves = transitions_of(tally_, *rate, groups, update_);
       const Rate audited = moves.before();
       const double mean_weight = (audited.positive + audited.negative).weight / audited.rows();
       const double before = (audited.*side).weight / mean_weight;
@@ -165,14 +161,8 @@ UpdateCheck Standing::among(std::size_t count, bool at_epsilon) const {
   // Only the check of all the groups, which splits its error, may fail the floor.
   if (result.floor && result.floor->verdict == Verdict::fail)
     result.floor->verdict = Verdict::undecided;
-  const PartPlaces places = places_by_measure(policy_).front();
-  for (const std::size_t place : places) {
-    const Property& property = policy_.properties[place];
-    if (is_step(tally_, property)) continue;
-    for (std::size_t unit = 0; unit < count && !result.collapse; ++unit) {
-      result.collapse = collapse_of(units_.all[unit], property.part);
-      if (result.collapse && property.part) result.limiting_property = place;
-    }
+  for (std::size_t unit = 0; unit < count && !result.collapse; ++unit) {
+    result.collapse = collapse_of(units_.all[unit]);
   }
   return result;
 }

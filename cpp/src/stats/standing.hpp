@@ -49,8 +49,7 @@ class Standing {
   double tolerance(std::size_t property, std::size_t unit) const;
   void hold(UpdateCheck& result, std::size_t property, const Members& members,
             double tolerance) const;
-  std::optional<Collapse> collapse_of(const Units::Unit& unit,
-                                      std::optional<std::size_t> part) const;
+  std::optional<Collapse> collapse_of(const Units::Unit& unit) const;
 
   const Tally& tally_;
   const Units& units_;
