@@ -79,6 +79,10 @@ std::vector<RecordedTest> Record::each_test() const {
   return tests ? *tests : std::vector<RecordedTest>{{policy, groups}};
 }
 
+const Json& Record::result_of(std::size_t test) const {
+  return tests ? result["tests"].array().at(test) : result;
+}
+
 void Record::validate() const {
   require_one_of(kind, {"audit_record", "check_record"}, "kind");
   for (const Json::Member& version : versions.object()) {

@@ -75,6 +75,7 @@ struct Record {
   double delta() const { return policy.delta.value_or(0); }
   // Those of its policy, or else its only one.
   std::vector<RecordedTest> each_test() const;
+  const Json& result_of(std::size_t test) const;
   void validate() const;
   STILLFAIR_FIELDS(format, kind, created, versions, command, policy, data, models, groups, tests,
                    about, result, sha256)

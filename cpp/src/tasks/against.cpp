@@ -18,12 +18,7 @@ struct Judged {
   std::vector<Group> absent;
 };
 
-const Json& audit_of_test(const Record& record, std::size_t test) {
-  return record.tests ? record.result["tests"].array().at(test) : record.result;
-}
-
-double share_with_known_groups(const Record& record, std::size_t test) {
-  const Json& result = audit_of_test(record, test);
+double share_with_known_groups(const Json& result) {
   const Json& known = result["group_probability"]["known"];
   return known.is_null() ? 1 : known.number() / result["rows"].number();
 }
@@ -84,16 +79,15 @@ Result Against::check(const TestCounts& counts, const Tests& tests, const Record
     const RecordedGroups& audited = recorded[at].groups;
     Spec allowed = specs[at];
     allowed.delta = entry.delta;
-    return Judged{check_counts(counts[at], allowed, threads, strata[at], &audited),
-                  confirmation_of(proof, audited, own.tally, own.groups, policy_of(specs[at]),
-                                  threads, share_with_known_groups(record_, at)),
-                  absent_groups(own, strata[at], present[at])};
+    const Policy policy = policy_of(specs[at]);
+    const Json& audit = record_.result_of(at);
+    Judged test{check_counts(counts[at], allowed, threads, strata[at], &audited),
+                confirmation_of(proof, audited, own.tally, own.groups, policy, threads,
+                                share_with_known_groups(audit)),
+                absent_groups(own, strata[at], present[at])};
+    test.audited.drift = with_drift_of_figures(test.audited.drift, audit, own, strata[at], policy);
+    return test;
   });
-  for (std::size_t at = 0; at < judged.size(); ++at) {
-    Drift& found = judged[at].audited.drift;
-    found = with_drift_of_figures(found, audit_of_test(record_, at), *counts[at], strata[at],
-                                  policy_of(specs[at]));
-  }
   // If one test shows another model, it is another model in all.
   const bool withheld =
       std::ranges::any_of(judged, [](const Judged& test) { return test.audited.withheld(); });

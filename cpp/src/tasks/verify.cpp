@@ -108,7 +108,7 @@ Recomputed check_again(const Record& record, const Request& request, const Tests
   const auto judged = [&](std::size_t at) {
     const Spec& spec = tests.inputs[at].spec;
     std::ranges::transform(record.models, counts[at]->names.begin(), &RecordedModel::name);
-    const Json& result = record.tests ? record.result["tests"].array()[at] : record.result;
+    const Json& result = record.result_of(at);
     const Json& against = result["against"];
     std::optional<Strata> strata;
     if (!against.is_null()) {

@@ -118,7 +118,7 @@ MonitorState MonitorState::started(const Spec& spec, bool has_update,
   MonitorState state{.watches = has_update ? "update" : "record", .policy = spec};
   if (!record) return state;
   state.first_format = record->format;
-  const Json& result = record->tests ? record->result["tests"].array().at(0) : record->result;
+  const Json& result = record->result_of(0);
   if (spec.cluster) state.largest_cluster = result["largest_cluster"].number();
   // The audit has shown that its positive values occur.
   for (const std::string& label : spec.positive) state.labels[0][label_key(label)] = label;
