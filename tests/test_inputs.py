@@ -261,8 +261,19 @@ def test_strata_have_a_limit_each_and_one_together(tmp_path):
     assert stillfair.verify(record, rows(400, 3)).verified
     with pytest.raises(InputError, match="1,000 groups in a stratum"):
         stillfair.audit(rows(2, 1001), **options)
-    with pytest.raises(InputError, match="65,535 groups over all strata"):
-        stillfair.audit(rows(1024, 64), **options)
+    with pytest.raises(InputError, match="100,000 groups over all strata"):
+        stillfair.audit(rows(9091, 11), **options)
+
+
+@pytest.mark.parametrize("cluster", [None, "person"])
+def test_the_last_of_100_000_groups_keeps_its_own_rows(cluster):
+    at = np.arange(100_000)
+    rows = {"job": at // 2, "g": at % 2, "d": at >= 1 << 16, "person": at // 2}
+    result = stillfair.audit(
+        rows, group="g", within="job", decision="d", cluster=cluster, threads=1
+    )
+    groups = result.to_dict()["metrics"]["selection_rate"]["groups"]
+    assert [group["estimate"] for group in groups] == rows["d"].tolist()
 
 
 def test_a_thousand_groups_are_allowed_however_they_are_spelled():

@@ -106,6 +106,8 @@ inline nb::object to_python(const std::shared_ptr<const Batch>& batch) { return 
 // Of what `data_of` in the package returns, and of the table that this opens.
 Data data_from(nb::handle opener);
 std::unique_ptr<Table> table_from(nb::handle opened);
+// Of None, or of a function that outlives the result.
+std::function<std::string(std::size_t)> row_namer(nb::handle where);
 // For Spark's executors: what scan_part() needs, in a form that pickles.
 nb::object job_of(const Inputs& inputs, const Texts& recipes);
 

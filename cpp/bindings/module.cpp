@@ -9,6 +9,7 @@
 namespace stillfair::python {
 
 void bind_tables(nb::module_& module);
+void bind_delimited(nb::module_& module);
 void bind_request(nb::module_& module);
 void bind_model_files(nb::module_& module);
 void bind_models(nb::module_& module);
@@ -98,9 +99,9 @@ NB_MODULE(_core, module) {
     return names;
   });
 
-  for (const auto bind : {bind_tables, bind_request, bind_model_files, bind_models, bind_results,
-                          bind_records, bind_monitor, bind_prospect, bind_explain, bind_label,
-                          bind_queries, bind_repair, bind_spark}) {
+  for (const auto bind : {bind_tables, bind_delimited, bind_request, bind_model_files, bind_models,
+                          bind_results, bind_records, bind_monitor, bind_prospect, bind_explain,
+                          bind_label, bind_queries, bind_repair, bind_spark}) {
     bind(module);
   }
 }

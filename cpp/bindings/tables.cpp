@@ -107,6 +107,17 @@ class PythonTable : public Table {
   Held batches_;
 };
 
+using Starts = std::vector<std::size_t>;
+
+std::vector<Column> file_in(std::vector<Column> columns, const Starts& starts, std::size_t file) {
+  for (Column& column : columns) {
+    require(starts[file] <= starts[file + 1] && starts[file + 1] <= column.size,
+            "The files do not fit the rows.");
+    column = column.slice(starts[file], starts[file + 1] - starts[file]);
+  }
+  return columns;
+}
+
 void bind_bits(nb::module_& module) {
   nb::class_<Bits>(module, "Bits")
       .def(nb::init<std::size_t>())
@@ -143,6 +154,14 @@ nb::object to_python(const Batch& batch) {
 
 std::unique_ptr<Table> table_from(nb::handle opened) {
   return std::make_unique<PythonTable>(opened);
+}
+
+std::function<std::string(std::size_t)> row_namer(nb::handle where) {
+  if (where.is_none()) return {};
+  return [where](std::size_t row) {
+    const Gil gil;
+    return nb::cast<std::string>(where(row));
+  };
 }
 
 Data data_from(nb::handle opener) {
@@ -195,12 +214,34 @@ void bind_tables(nb::module_& module) {
   module.def(
       "require_no_totals",
       [](Columns asked, Columns others, bool is_end, nb::handle where) {
-        require_no_totals(asked, others, is_end, [&](std::size_t row) {
-          const Gil gil;
-          return nb::cast<std::string>(where(row));
-        });
+        require_no_totals(asked, others, is_end, row_namer(where));
       },
       Interruptible());
+  // These two take several files' rows, with the row at which each starts, and the last one's end.
+  module.def(
+      "require_no_totals_in",
+      [](Columns asked, Columns others, const Starts& starts, nb::handle where) {
+        for (std::size_t at = 0; at + 1 < starts.size(); ++at) {
+          require_no_totals(file_in(asked, starts, at), file_in(others, starts, at), true,
+                            [&](std::size_t row) { return row_namer(where)(starts[at] + row); });
+        }
+      },
+      Interruptible());
+  module.def("hashes_of_starts", [](Columns all, const Starts& starts, std::size_t most) {
+    std::vector<std::vector<std::uint64_t>> hashes;
+    {
+      const nb::gil_scoped_release release;
+      for (std::size_t at = 0; at + 1 < starts.size(); ++at) {
+        hashes.push_back(loose_row_hashes(file_in(all, starts, at),
+                                          std::min(most, starts[at + 1] - starts[at])));
+      }
+    }
+    std::vector<nb::bytes> packed;
+    packed.reserve(hashes.size());
+    for (const auto& own : hashes) packed.emplace_back(own.data(), std::span(own).size_bytes());
+    return packed;
+  });
+  module.def("worker_count", &worker_count);
   module.def("ends_in_sums", [](Columns asked) { return ends_in_sums(asked); });
   module.def("loose_row_hashes",
              [](Columns all, std::size_t rows) { return to_numpy(loose_row_hashes(all, rows)); });

@@ -19,7 +19,7 @@ from stillfair._models.mlflow_folders import mlflow_model, require_outside
 from stillfair._origin import data_path
 from stillfair._tables import Attached, Reading, open_table
 from stillfair._tables.arrays import is_array, is_instance
-from stillfair._tables.folders import files_at
+from stillfair._tables.folders import files_at, in_order
 from stillfair._tables.opened import Opened
 from stillfair._text import quoted
 
@@ -87,7 +87,7 @@ def files_of(data: Any) -> Iterable[Path]:
     if not isinstance(data, str | os.PathLike):
         return []
     place = os.fspath(data)
-    return [Path("/dev/stdin")] if place == "-" else files_at(place)
+    return [Path("/dev/stdin")] if place == "-" else map(Path, in_order(files_at(place)))
 
 
 def source_of(value: Any, fallback: str, positive: Any, name: str | None = None) -> Source:

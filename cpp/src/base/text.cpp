@@ -52,7 +52,10 @@ char32_t take_letter(std::string_view& text) {
 }
 
 bool is_ascii(std::string_view text) {
-  return std::ranges::none_of(text, [](char byte) { return (byte & 0x80) != 0; });
+  // With no early exit, the loop runs on vectors.
+  char all = 0;
+  for (const char byte : text) all |= byte;
+  return (all & 0x80) == 0;
 }
 
 std::string as_utf8(std::string_view bytes) {

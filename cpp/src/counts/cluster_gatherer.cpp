@@ -17,7 +17,7 @@ namespace {
 // A cluster's weight in one cell of one group, which its key holds above and below kCellBits.
 struct KeyedWeight {
   static constexpr int kCellBits = 16;
-  std::uint32_t key = 0;
+  std::uint64_t key = 0;
   double weight = 0;
 
   auto operator<=>(const KeyedWeight&) const = default;
@@ -104,7 +104,7 @@ void gather(const ClusterRun& run, std::size_t models, Gathered& all) {
       if (update % 64 == 63) check_interrupt();
       cells.clear();
       for (const std::size_t at : own) {
-        const std::uint32_t group = std::uint32_t{run.rows[at].group} << KeyedWeight::kCellBits;
+        const std::uint64_t group = std::uint64_t{run.rows[at].group} << KeyedWeight::kCellBits;
         const double weight = weights.empty() ? 1 : weights[at];
         cells.push_back({group | run.cells[at * updates + update], weight});
         for (std::size_t sum = 0; sum < (models > 1 ? 2 : 1) * amounts; ++sum) {
@@ -143,8 +143,7 @@ void ClusterGatherer::add(const Rows& rows, std::span<const std::uint32_t> clust
     const std::size_t place = cluster[row] >> ClusterRun::kBits;
     if (place >= runs_.size()) runs_.resize(place + 1);
     ClusterRun& run = runs_[place];
-    run.rows.push_back(
-        {static_cast<std::uint16_t>(cluster[row] % (1U << ClusterRun::kBits)), rows.group[row]});
+    run.rows.push_back({cluster[row] % (1U << ClusterRun::kBits), rows.group[row]});
     const std::size_t before = rows.decision_in(0, row);
     const std::size_t truth = rows.truth_in(row);
     for (std::size_t update = 1; update <= updates; ++update) {

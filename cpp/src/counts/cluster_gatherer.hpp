@@ -8,8 +8,8 @@ namespace stillfair {
 struct ClusterRun {
   static constexpr int kBits = 15;
   struct Row {
-    std::uint16_t cluster;
-    Code group;
+    std::uint32_t cluster : kBits;
+    Code group : Dictionary::kCodeBits;
   };
   std::vector<Row> rows;
   // By row, then update.

@@ -30,11 +30,11 @@ class SlotFinder {
     knots_.push_back(NAN);
   }
 
-  Code operator()(Number score) const {
-    if (std::isnan(score)) return static_cast<Code>(2 * knots_.size() - 1);
+  Slot operator()(Number score) const {
+    if (std::isnan(score)) return static_cast<Slot>(2 * knots_.size() - 1);
     std::size_t at = first_[bucket_of(score)];
     while (knots_[at] < score) ++at;
-    return static_cast<Code>(2 * at + (knots_[at] == score));
+    return static_cast<Slot>(2 * at + (knots_[at] == score));
   }
 
  private:
@@ -50,14 +50,14 @@ class SlotFinder {
   std::vector<Number> knots_;
   double lowest_;
   double scale_;
-  std::vector<Code> first_;
+  std::vector<Slot> first_;
 };
 
-std::vector<Code> slots_of(const Numbers& scores, std::span<const double> knots, unsigned threads) {
+std::vector<Slot> slots_of(const Numbers& scores, std::span<const double> knots, unsigned threads) {
   const auto find = [&]<typename Number>(std::span<const Number> all) {
     constexpr std::size_t kTaskRows = 1 << 17;
     const SlotFinder<Number> finder(knots);
-    std::vector<Code> slots(all.size());
+    std::vector<Slot> slots(all.size());
     parallel_for((all.size() + kTaskRows - 1) / kTaskRows, threads,
                  [&](std::size_t task, unsigned) {
                    const std::size_t end = std::min(all.size(), (task + 1) * kTaskRows);
@@ -74,10 +74,10 @@ bool is_in_a_step(std::size_t slot, std::size_t knots) {
 }
 
 // Where each slot among some knots lies among more.
-std::vector<Code> slots_among(std::span<const double> more, std::span<const double> knots) {
+std::vector<Slot> slots_among(std::span<const double> more, std::span<const double> knots) {
   const SlotFinder<double> finder(more);
-  std::vector<Code> slots;
-  for (const double knot : knots) slots.insert(slots.end(), {Code(finder(knot) - 1), finder(knot)});
+  std::vector<Slot> slots;
+  for (const double knot : knots) slots.insert(slots.end(), {Slot(finder(knot) - 1), finder(knot)});
   slots.insert(slots.end(), {finder(HUGE_VAL), finder(NAN)});
   return slots;
 }
@@ -134,14 +134,14 @@ std::vector<bool> SlotTable::held_slots() const {
   return is_held;
 }
 
-void SlotTable::add(const Rows& batch, std::span<const std::vector<Code>> slot_of,
+void SlotTable::add(const Rows& batch, std::span<const std::vector<Slot>> slot_of,
                     unsigned threads) {
   ensure_groups(batch.groups);
   const std::size_t none = slots() - 1;
   const std::size_t stride = start(1, 0);
   const auto add_line = [&](std::size_t line, auto old_scores, auto new_scores, auto add_to) {
-    const Code* const old_slots = slot_of[0].data();
-    const Code* const new_slots = slot_of[updates > 0 ? line + 1 : 0].data();
+    const Slot* const old_slots = slot_of[0].data();
+    const Slot* const new_slots = slot_of[updates > 0 ? line + 1 : 0].data();
     const std::size_t first = start(0, line);
     for (std::size_t row = 0; row < batch.group.size(); ++row) {
       if (batch.is_dropped(row)) continue;
@@ -182,7 +182,7 @@ void SlotTable::add(const Rows& batch, std::span<const std::vector<Code>> slot_o
 }
 
 void SlotTable::absorb(const SlotTable& other, std::span<const std::int64_t> group_of) {
-  const std::vector<Code> slot_of = slots_among(knots, other.knots);
+  const std::vector<Slot> slot_of = slots_among(knots, other.knots);
   for (std::size_t group = 0; group < other.groups(); ++group) {
     if (group_of[group] < 0) continue;
     const auto target = static_cast<std::size_t>(group_of[group]);
@@ -223,7 +223,7 @@ void ScoreSlots::add(const Rows& rows, const Spec& spec, unsigned threads) {
     has_many_scores_ = spec.cluster.has_value();
   }
   grid_.ensure_groups(rows.groups);
-  std::vector<std::vector<Code>> slots;
+  std::vector<std::vector<Slot>> slots;
   slots.reserve(rows.outputs.size());
   for (const Numbers* scores : rows.outputs)
     slots.push_back(slots_of(*scores, grid_.knots, threads));
@@ -240,7 +240,7 @@ void ScoreSlots::add(const Rows& rows, const Spec& spec, unsigned threads) {
     std::unordered_set<double> between;
     const SlotFinder<double> known(finest().knots);
     for (std::size_t model = 0; model < slots.size(); ++model) {
-      for_each_score(model, [&](double score, Code slot) {
+      for_each_score(model, [&](double score, Slot slot) {
         if (is_in_a_step(slot, fixed_cutoffs()) && known(score) % 2 == 0) between.insert(score);
         return between.size() <= kMostExactScores;
       });
@@ -250,9 +250,9 @@ void ScoreSlots::add(const Rows& rows, const Spec& spec, unsigned threads) {
   grid_.add(rows, slots, threads);
   if (!exact_) return;
   const SlotFinder<double> finder(exact_->knots);
-  const std::vector<Code> finer = slots_among(exact_->knots, grid_.knots);
+  const std::vector<Slot> finer = slots_among(exact_->knots, grid_.knots);
   for (std::size_t model = 0; model < slots.size(); ++model) {
-    for_each_score(model, [&](double score, Code& slot) {
+    for_each_score(model, [&](double score, Slot& slot) {
       slot = is_in_a_step(slot, fixed_cutoffs()) ? finder(score) : finer[slot];
       return true;
     });

@@ -11,6 +11,8 @@ std::vector<double> cutoff_grid(std::span<const double> range, double most_steps
 // That of the plain cells.
 double middle_cutoff(std::span<const double> range);
 
+using Slot = std::uint16_t;
+
 // Scores, counted by where they lie among rising knots. Slot 2i + 1 is knot i itself, slot 2i lies
 // just below it, and the last slot stands for no score.
 struct SlotTable {
@@ -46,7 +48,7 @@ struct SlotTable {
   // Whether each slot holds any row.
   std::vector<bool> held_slots() const;
   // Given each model's slot for each row.
-  void add(const Rows& batch, std::span<const std::vector<Code>> slot_of, unsigned threads);
+  void add(const Rows& batch, std::span<const std::vector<Slot>> slot_of, unsigned threads);
   // It has all of the other's knots, and any further one lies in a slot that the other left empty.
   void absorb(const SlotTable& other, std::span<const std::int64_t> group_of);
 

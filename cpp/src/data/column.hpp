@@ -71,6 +71,13 @@ struct Column {
     return {.values = std::data(range), .size = std::size(range)};
   }
 
+  Column slice(std::size_t start, std::size_t rows) const {
+    Column some = *this;
+    some.offset += start;
+    some.size = rows;
+    return some;
+  }
+
   bool has_value(std::size_t row) const {
     return validity == nullptr || PackedBools{validity}[offset + row];
   }

@@ -13,7 +13,6 @@ namespace stillfair {
 namespace {
 
 constexpr std::size_t kCodedRows = std::size_t{1} << 15;
-constexpr int kCodeBits = 16;
 constexpr std::size_t kShortBytes = ViewTexts::kLongestInline;
 using ShortKey = CodeCache<2>::Key;
 
@@ -95,7 +94,7 @@ class Encoder {
 
  private:
   static constexpr std::size_t kBlockRows = 512;
-  static constexpr Code kUnseen = 0xffff;
+  static constexpr Code kUnseen = -1;
 
   // Indexes into the column's own dictionary need no hashing.
   template <typename Values>
@@ -231,9 +230,10 @@ void Grouping::encode(std::span<const Column> columns, std::span<Code> codes, un
     return;
   }
   columns_[0].encode(columns[0], codes, threads);
-  std::vector<std::uint32_t> pairs(pairs_.empty() ? 0 : codes.size());
+  std::vector<std::uint64_t> pairs(pairs_.empty() ? 0 : codes.size());
   for (std::size_t i = 0; i < pairs_.size(); ++i) {
-    for (std::size_t row = 0; row < codes.size(); ++row) pairs[row] = codes[row] << kCodeBits;
+    for (std::size_t row = 0; row < codes.size(); ++row)
+      pairs[row] = std::uint64_t{codes[row]} << 32;
     columns_[i + 1].encode(columns[i + 1], codes, threads);
     for (std::size_t row = 0; row < codes.size(); ++row) pairs[row] |= codes[row];
     pairs_[i].encode(Column::of(pairs), codes, threads);
@@ -248,9 +248,9 @@ std::size_t Grouping::size() const {
 std::vector<std::string> Grouping::values_of(Code group) const {
   std::vector<std::string> values(columns_.size());
   for (std::size_t i = pairs_.size(); i > 0; --i) {
-    const auto pair = std::stoul(pairs_[i - 1].values().at(group));
+    const auto pair = std::stoull(pairs_[i - 1].values().at(group));
     values[i] = columns_[i].values()[static_cast<Code>(pair)];
-    group = static_cast<Code>(pair >> kCodeBits);
+    group = static_cast<Code>(pair >> 32);
   }
   if (!values.empty()) values[0] = columns_[0].values().at(group);
   return values;

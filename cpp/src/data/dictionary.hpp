@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -11,7 +12,7 @@
 
 namespace stillfair {
 
-using Code = std::uint16_t;
+using Code = std::uint32_t;
 
 class TooManyValues : public InputError {
  public:
@@ -22,8 +23,8 @@ class TooManyValues : public InputError {
 // code it gets depends on thread timing, so results must be ordered by value.
 class Dictionary {
  public:
-  // One code is spare, to stand for none.
-  static constexpr std::size_t kMaxValues = 65'535;
+  static constexpr std::size_t kMaxValues = 100'000;
+  static constexpr int kCodeBits = std::bit_width(kMaxValues);
 
   // Writes each row's code to `codes`. Throws TooManyValues past kMaxValues.
   void encode(const Column& column, std::span<Code> codes, unsigned threads = 0);

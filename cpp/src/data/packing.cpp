@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
 #include <vector>
 
 #include "kernels/bit_kernels.hpp"
@@ -94,7 +93,7 @@ Bits pack_codes(std::span<const Code> codes, std::span<const Code> chosen) {
       bits = bits | pack<Test::equal>(codes.data(), codes.size(), code);
     return bits;
   }
-  std::vector<std::uint8_t> is_chosen(std::size_t{std::numeric_limits<Code>::max()} + 1);
+  std::vector<std::uint8_t> is_chosen(Dictionary::kMaxValues);
   for (const Code code : chosen) is_chosen[code] = 1;
   return pack_rows(codes.size(), [&](std::size_t row) { return is_chosen[codes[row]] != 0; });
 }

@@ -69,7 +69,7 @@ Bits labelled_rows(const Column& column) {
           for (std::size_t row = 0; row < column.size; ++row) {
             if (!column.has_value(row)) continue;
             const std::string_view text = values[column.offset + row];
-            if (may_be_label(text) && is_label(text)) rows.set(row);
+            if (is_label_of_totals(text)) rows.set(row);
           }
         } else if (entries.count() != 0) {
           for (std::size_t row = 0; row < column.size; ++row) {
@@ -89,9 +89,14 @@ bool is_empty(const Column& column, std::size_t row) {
 
 // Empty if the column is not one of numbers.
 std::vector<double> numbers_in(const Column& column) {
-  std::vector<double> values(column.size);
+  std::vector<double> values;
+  const auto read = [&](char mark, std::size_t rows) {
+    values.resize(rows);
+    return !read_numbers(column.slice(0, rows), mark, values, 1).first_bad;
+  };
   for (const char mark : {'.', ','}) {
-    if (!read_numbers(column, mark, values, 1).first_bad) return values;
+    // Most columns of text show it at once.
+    if (read(mark, std::min<std::size_t>(column.size, 1)) && read(mark, column.size)) return values;
   }
   return {};
 }
@@ -136,6 +141,8 @@ Bits only_row(std::size_t row, std::size_t size) {
 }
 
 }  // namespace
+
+bool is_label_of_totals(std::string_view text) { return may_be_label(text) && is_label(text); }
 
 std::optional<std::size_t> find_totals(std::span<const Column> asked,
                                        std::span<const Column> others) {

@@ -9,6 +9,9 @@
 
 namespace stillfair {
 
+// "Total", "North total", "Average" and the like.
+bool is_label_of_totals(std::string_view text);
+
 // The first line of totals among consecutive rows of a table. A label such as "Total" in any column
 // is not enough: its rows must also hold the others' sums, or lack what the others have.
 std::optional<std::size_t> find_totals(std::span<const Column> asked,

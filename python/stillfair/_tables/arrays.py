@@ -17,10 +17,9 @@ from numpy.typing import NDArray
 from stillfair._core import Bits, InputError, distinct_codes
 from stillfair._text import quoted
 
-_READABLE = {
-    *(pa.from_numpy_dtype(np.dtype(code)) for code in "?bBhHiIqQfd"),
-    *(pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary()),
-}
+TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+BYTES = (pa.binary(), pa.large_binary())
+_READABLE = {*(pa.from_numpy_dtype(np.dtype(code)) for code in "?bBhHiIqQfd"), *TEXTS, *BYTES}
 _FEW_ROWS = 100_000
 
 

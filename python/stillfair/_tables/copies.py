@@ -4,9 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from operator import attrgetter
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,15 +23,16 @@ _FEW_ROWS = 50_000
 # With less variety than this, rows can be equal by chance or by design.
 _VARIETY = 32
 _COPY_ENDING = re.compile(
+    r"(?=[ ._~(-])"  # only for speed
     rf"({DATA_ENDING}|{PACKED_ENDING}|~|[ ._-]+(copy|backup|bak|old|orig)| ?\(\d+\))+$",
     re.IGNORECASE,
 )
 _SERIAL = re.compile(r"[0-9a-f-]{8,}|\d+")
 
 
-@dataclass(frozen=True)
-class ReadFile:
-    path: Path
+class ReadFile(NamedTuple):
+    path: str
+    status: os.stat_result | None
     rows: int
     # Of its first rows, in the columns that were asked for.
     start: bytes
@@ -49,19 +48,22 @@ def hashes_of(batch: Batch, most: int) -> Hashes:
 
 def require_no_copies(files: Sequence[ReadFile]) -> None:
     """Only files that are alike in some way are read again."""
-    for linked in _alike(files, lambda file: attrgetter("st_dev", "st_ino")(os.stat(file.path))):
+    for linked in _alike(files, lambda f: f.status and (f.status.st_dev, f.status.st_ino)):
         raise _copies(*linked[:2])
-    for group in _alike(
-        files, lambda f: (f.rows, f.path.parent, _COPY_ENDING.sub("", f.path.name))
-    ):
+    for group in _alike(files, lambda file: (file.rows, _original_of(file.path))):
         _require_distinct(group, lambda file: _sum_of(_hashes(file, file.asked)))
     for group in _alike([f for f in files if f.rows >= _VARIETY], lambda file: file.start):
         _require_other_starts(group)
     for group in _alike([f for f in files if f.rows >= _VARIETY], lambda file: file.rows):
         # Numbered shards are equal in size as a rule, and may be too many to read twice.
         are_few = len(group) <= _FEW_FILES and group[0].rows <= _FEW_ROWS
-        if are_few or len({_SERIAL.sub("", file.path.name) for file in group}) > 1:
+        if are_few or len({_SERIAL.sub("", file.path.rpartition("/")[2]) for file in group}) > 1:
             _require_other_rows(group)
+
+
+def _original_of(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition("/")
+    return folder, _COPY_ENDING.sub("", name)
 
 
 def _require_other_starts(group: list[ReadFile]) -> None:
@@ -122,6 +124,6 @@ def _sum_of(parts: Iterator[Hashes]) -> int:
 
 def _copies(one: ReadFile, other: ReadFile) -> InputError:
     return InputError(
-        f"{printable(str(one.path))} and {printable(str(other.path))} hold the same rows, which "
+        f"{printable(one.path)} and {printable(other.path)} hold the same rows, which "
         "would count twice. Move the copy away, or give one file or a glob that leaves it out."
     )

@@ -13,7 +13,7 @@ from stillfair._tables.unpacking import Plain
 class FeatherTable(MemoryTable):
     def __init__(self, file: Plain, label: str, reading: Reading, needed: Sequence[str]) -> None:
         reading.refuse(label, "columns", "delimiter", "encoding", "sheet")
-        with pa.OSFile(str(file.path)) as source:
+        with pa.OSFile(file.path) as source:
             # Hugging Face's datasets are streams of batches, under the same ending.
             is_stream = source.read_at(6, 0) != b"ARROW1"
             source.seek(0)

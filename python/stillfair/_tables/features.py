@@ -8,11 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from stillfair._core import Bits, ColumnType
-from stillfair._tables.arrays import bool_array, takeable, without
+from stillfair._tables.arrays import BYTES, TEXTS, bool_array, takeable, without
 from stillfair._tables.table import Batch, Table
-
-_TEXT = (pa.string(), pa.large_string(), pa.string_view())
-_BYTES = (pa.binary(), pa.large_binary())
 
 
 def columns_to_read(table: Table, columns: Sequence[str]) -> list[str]:
@@ -41,9 +38,9 @@ def typed(batch: Batch, name: str, kind: ColumnType, *, categorical: bool) -> pa
     """The column in that type, with nulls for missing values. Refuses a slip among numbers."""
     array = decoded(batch.known(name))
     if kind == ColumnType.text or (categorical and kind == ColumnType.mistyped):
-        array = array if array.type in _BYTES else array.cast(pa.large_string())
+        array = array if array.type in BYTES else array.cast(pa.large_string())
         return without(array, Bits.blank_in(array))
-    if array.type not in _TEXT + _BYTES:
+    if array.type not in TEXTS + BYTES:
         return array
     if kind == ColumnType.whole:
         import pyarrow.compute

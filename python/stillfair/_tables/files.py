@@ -11,7 +11,8 @@ from functools import partial
 from importlib import import_module
 from itertools import filterfalse
 from pathlib import Path
-from typing import BinaryIO
+from stat import S_ISREG
+from typing import TYPE_CHECKING, Any, BinaryIO
 from urllib.parse import unquote
 
 import numpy as np
@@ -20,15 +21,20 @@ import pyarrow as pa
 from stillfair._core import InputError
 from stillfair._tables.arrays import text_array, to_arrow
 from stillfair._tables.copies import FIRST_ROWS, ReadFile, hashes_of, require_no_copies
-from stillfair._tables.folders import files_at, readable
-from stillfair._tables.formats import JSON, other_kind, reader_of
-from stillfair._tables.prefetch import prefetched
+from stillfair._tables.folders import Listing, files_at, in_order, readable, status_of
+from stillfair._tables.formats import JSON, PARQUET, other_kind, reader_of
+from stillfair._tables.prefetch import prefetched, read_ahead
 from stillfair._tables.table import Batch, Reading, Table, without_copied
 from stillfair._tables.totals import SourceTable
 from stillfair._tables.unpacking import Copy, unpacked
 from stillfair._text import listed, name_key, printable, quoted
 
+if TYPE_CHECKING:
+    from stillfair._tables.runs import Run
+
 _DAY = 86_400
+# Handing a batch to another thread takes longer than counting fewer values does.
+_PREFETCHED_VALUES = 1 << 15
 
 
 class FileTable(Table):
@@ -44,9 +50,9 @@ class FileTable(Table):
         self._keys: dict[int, set[str]] = {}
         label = printable(os.fspath(place))
         self._place = os.fspath(place)
-        self.paths = self._paths_of(self._place)
-        self._stamps = _stamps_of(self.paths)
-        self._labels = [printable(str(p)) for p in self.paths] if self._is_collection else [label]
+        self._listing = self._listing_of(self._place)
+        self.paths = in_order(self._listing)
+        self._labels = list(map(printable, self.paths)) if self._is_collection else [label]
         with self._blaming_changes():
             self._first = self._open(0)
         names = [*self._first.names, *self._partition(0, self._first)]
@@ -55,7 +61,7 @@ class FileTable(Table):
     def _own_batches(self, columns: list[str], rows: int) -> Iterator[Batch]:
         batches = self._each_files_batches(columns, rows)
         with self._blaming_changes():
-            yield from batches if self.reading.threads == 1 else prefetched(batches)
+            yield from batches if self.reading.threads == 1 else prefetched(batches, _is_large)
         self._require_unchanged()
 
     @contextmanager
@@ -68,36 +74,68 @@ class FileTable(Table):
             raise
 
     def _require_unchanged(self) -> None:
-        now = _stamps_of(files_at(self._place) if self._is_collection else self.paths)
-        if changed := now.items() ^ self._stamps.items():
+        now = files_at(self._place) if self._is_collection else _alone(self.paths[0])
+        if changed := _stamps_of(now) ^ _stamps_of(self._listing):
             raise InputError(
-                f"{printable(str(min(changed)[0]))} changed while the rows were read, so they may "
+                f"{printable(min(changed)[0])} changed while the rows were read, so they may "
                 "mix two versions. Run again when it is finished, or on a copy."
             ) from None
 
     def _each_files_batches(self, columns: list[str], rows: int) -> Iterator[Batch]:
         files = []
         # Rows that are only copied have been judged before, and lists have no hash.
-        is_judged = without_copied(columns) == columns
-        for index, path in enumerate(self.paths):
-            table = self._first if index == 0 else self._open(index)
+        is_compared = self._is_collection and without_copied(columns) == columns
+        for indexes, run in self._runs(columns):
+            table = run or (self._open(indexes[0]) if indexes[0] else self._first)
             self.notes += [note for note in table.notes if note not in self.notes]
-            partition = {name_key(k): v for k, v in self._partition(index, table).items()}
-            given = {c: partition[name_key(c)] for c in columns if name_key(c) in partition}
+            given = self._given(indexes[0], table, columns)
             own = [name for name in columns if name not in given]
-            start, size = b"", 0
+            starts, size = [b""], 0
             with readable(table.label):
                 for batch in table.batches(own, rows):
-                    if self._is_collection and is_judged and not size:
-                        start = hashes_of(batch, FIRST_ROWS).tobytes()
+                    if is_compared and not size and not run:
+                        starts = [hashes_of(batch, FIRST_ROWS).tobytes()]
                     size += batch.rows
                     for name, value in given.items():
                         batch.arrays[name] = _repeated(value, batch.rows)
                     yield batch
-            reopen = partial(self._open, index, again=True)
-            files.append(ReadFile(path, size, start, tuple(given.values()), own, reopen))
+            if is_compared:
+                sizes, starts = (run.sizes, run.first_rows(own)) if run else ([size], starts)
+                values = tuple(given.values())
+                for at, size, start in zip(indexes, sizes, starts, strict=True):
+                    path, reopen = self.paths[at], partial(self._open, at, again=True)
+                    files.append(
+                        ReadFile(path, self._listing[path], size, start, values, own, reopen)
+                    )
         with readable(self.label):
-            require_no_copies(files if is_judged else [])
+            require_no_copies(files)
+
+    def _runs(self, columns: list[str]) -> Iterator[tuple[Sequence[int], "Run | None"]]:
+        """The files in their order: several that have been read together, or one."""
+        every = range(len(self.paths))
+        if len(every) == 1 or reader_of(self.paths[0]) != PARQUET:
+            yield from (([index], None) for index in every)
+            return
+        from stillfair._tables.runs import Run, stretches_of
+
+        def read(indexes: list[int]) -> Run | None:
+            given = self._given(indexes[0], self._first, columns)
+            own = [name for name in columns if name not in given]
+            return Run.of(self._first, [self.paths[index] for index in indexes], own)
+
+        kinds = (self._given(index, self._first, columns) for index in every)
+        stretches = stretches_of(self.paths, self._listing, kinds)
+        for indexes, run in zip(
+            stretches, read_ahead(read, stretches, self.reading.threads), strict=True
+        ):
+            yield from [(indexes, run)] if run else (([index], None) for index in indexes)
+
+    def _given(self, index: int, table: Table, columns: list[str]) -> dict[str, str]:
+        """The values of those columns that the file's folders stand for."""
+        if not (partition := self._partition(index, table)):
+            return {}
+        keyed = {name_key(key): value for key, value in partition.items()}
+        return {name: keyed[name_key(name)] for name in columns if name_key(name) in keyed}
 
     def _no_such_column(self, name: str) -> str:
         return self._first._no_such_column(name)
@@ -138,7 +176,7 @@ class FileTable(Table):
         for name in filterfalse(table.has, self._needed_of(index)):
             strange = set(self._keys[index])
             for other, path in enumerate(self.paths):
-                if other not in self._keys and reader_of(path.name) == JSON:
+                if other not in self._keys and reader_of(os.path.basename(path)) == JSON:
                     self._open_alone(other)
                 keys = self._keys.get(other, set())
                 if name_key(name) in keys and not (strange := strange - keys):
@@ -148,7 +186,9 @@ class FileTable(Table):
 
     def _partition(self, index: int, table: Table | None) -> dict[str, str]:
         """The columns that folders named key=value stand for, unless the file has them too."""
-        folders = self.paths[index].parent.parts if self._is_collection else ()
+        if not self._is_collection or "=" not in self.paths[index]:
+            return {}
+        folders = self.paths[index].split("/")[:-1]
         pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
         return {
             key: "" if value == "__HIVE_DEFAULT_PARTITION__" else value
@@ -156,24 +196,21 @@ class FileTable(Table):
             if table is None or not table.has(key)
         }
 
-    def _paths_of(self, place: str) -> list[Path]:
+    def _listing_of(self, place: str) -> Listing:
         path = Path(place).expanduser()
         if place == "-":
             if sys.stdin is None:
                 raise InputError("Standard input is closed. Pipe the rows in, or give a file.")
-            return [self._spooled(sys.stdin.buffer)]
-        if os.path.isfile(path):
-            return [path]
-        if os.path.exists(path) and not path.is_dir():
+            return _alone(self._spooled(sys.stdin.buffer))
+        if os.path.exists(path) and not (path.is_dir() or path.is_file()):
             with readable(place), path.open("rb") as pipe:
-                return [self._spooled(pipe)]
-        self._is_collection = True
-        paths = files_at(place)
-        if not paths:
+                return _alone(self._spooled(pipe))
+        self._is_collection = not os.path.isfile(path)
+        if not (listing := files_at(place)):
             raise InputError(f"There is no data file at {listed([place], 1)}. Check the path.")
-        return paths
+        return listing
 
-    def _spooled(self, stream: BinaryIO) -> Path:
+    def _spooled(self, stream: BinaryIO) -> str:
         """A copy of a pipe, which can be read only once."""
         try:
             _clear_named_spools()
@@ -205,13 +242,20 @@ def _clear_named_spools() -> None:
                 shutil.rmtree(rows.parent)
 
 
-def _stamps_of(paths: Sequence[Path]) -> dict[Path, tuple[int, ...]]:
-    stamps: dict[Path, tuple[int, ...]] = {}
-    for path in filter(os.path.isfile, paths):
-        with readable(str(path)):
-            status = path.stat()
-        stamps[path] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return stamps
+def _is_large(batch: Batch) -> bool:
+    return batch.rows * len(batch.arrays) >= _PREFETCHED_VALUES
+
+
+def _alone(path: str) -> Listing:
+    return {path: status_of(path)}
+
+
+def _stamps_of(listing: Listing) -> set[tuple[Any, ...]]:
+    return {
+        (path, own.st_ino, own.st_size, own.st_mtime_ns, own.st_ctime_ns)
+        for path, own in listing.items()
+        if own and S_ISREG(own.st_mode)
+    }
 
 
 def _repeated(text: str, rows: int) -> pa.Array:

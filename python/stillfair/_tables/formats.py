@@ -1,16 +1,17 @@
 """What a file's name says that it holds."""
 
+import os
 import re
 from functools import lru_cache
-from pathlib import Path
 
 # A module of this package, and its class.
 DELIMITED = ("delimited", "DelimitedTable")
 JSON = ("json_lines", "JsonTable")
 PARQUET = ("parquet", "ParquetTable")
+PARQUET_ENDINGS = (".parquet", ".parq", ".pq")
 _READERS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data"), DELIMITED),
-    **dict.fromkeys((".parquet", ".parq", ".pq"), PARQUET),
+    **dict.fromkeys(PARQUET_ENDINGS, PARQUET),
     **dict.fromkeys((".jsonl", ".ndjson", ".json", ".eval"), JSON),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), ("sheets", "SheetTable")),
     **dict.fromkeys((".feather", ".arrow", ".arrows", ".ipc"), ("feather", "FeatherTable")),
@@ -48,10 +49,8 @@ _OTHERS = {
 @lru_cache(maxsize=8)
 def endings_of(name: str) -> tuple[str, str]:
     """That of its format and that of its compression. Either may be empty."""
-    path = Path(name.lower())
-    return (
-        (Path(path.stem).suffix, path.suffix) if path.suffix in COMPRESSIONS else (path.suffix, "")
-    )
+    stem, last = os.path.splitext(name.lower())
+    return (os.path.splitext(stem)[1], last) if last in COMPRESSIONS else (last, "")
 
 
 def reader_of(name: str) -> tuple[str, str]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -30,7 +31,7 @@ class JsonTable(HeadedTable):
     omits_nulls = True
 
     def __init__(self, file: Plain, label: str, reading: Reading, needed: Sequence[str]) -> None:
-        self._pattern = glob.escape(str(file.path.absolute()))
+        self._pattern = glob.escape(str(Path(file.path).absolute()))
         super().__init__(label, [], reading, None)
         if reading.decimal in ("comma", ","):
             raise InputError(

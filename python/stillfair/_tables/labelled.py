@@ -53,7 +53,7 @@ class LabelledTable(SourceTable):
         if self.reading.encoding is not None:
             options["encoding"] = self.reading.encoding
         try:
-            return self._reader(str(self._path), output_format="dict", **options)  # type: ignore[no-any-return]
+            return self._reader(self._path, output_format="dict", **options)  # type: ignore[no-any-return]
         except (
             pyreadstat.ReadstatError,
             pyreadstat.PyreadstatError,

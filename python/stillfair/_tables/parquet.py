@@ -8,7 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
+from pyarrow import types
 
+from stillfair._tables.arrays import TEXTS
 from stillfair._tables.nested import inner_fields, inner_values
 from stillfair._tables.table import Reading
 from stillfair._tables.totals import SourceTable
@@ -25,29 +27,49 @@ class ParquetTable(SourceTable):
         with self._opened() as file:
             self._schema = file.schema_arrow
             self._metadata = file.metadata
+            self._leaves = file.reader.column_paths
         self._steps = [(name,) for name in self._schema.names] + inner_fields(self._schema, needed)
         names = [".".join(steps) for steps in self._steps]
         super().__init__(label, names, reading, self._metadata.num_rows)
 
     @contextmanager
     def _opened(self, **options: Any) -> Iterator[Any]:
-        with pa.OSFile(str(self._path)) as source:
+        with pa.OSFile(self._path) as source:
             yield pyarrow.parquet.ParquetFile(source, pre_buffer=False, **options)
 
     def every_column(self, start: int, stop: int) -> Iterator[Any]:
         return self._columns_between(range(len(self.names)), start, stop)
 
+    def worded_positions(self) -> list[int]:
+        """The columns that are not of plain numbers, and so could label a line of totals."""
+        return [
+            position
+            for position, kind in enumerate(self._schema.types)
+            if not (types.is_integer(kind) or types.is_floating(kind) or types.is_nested(kind))
+        ]
+
+    def read_alike(self, paths: Sequence[str], positions: Sequence[int]) -> list[pa.Table]:
+        """These columns of each file, or nothing unless all are small and have this schema."""
+        if len(set(self.names)) != len(self._schema) or len(self.names) != len(self._schema):
+            return []
+        names = {self.names[position] for position in positions}
+        leaves = [at for at, steps in enumerate(self._leaves) if steps[0] in names]
+        parts = []
+        for path in paths:
+            with pa.OSFile(path) as source:
+                reader = pyarrow.parquet.ParquetReader()
+                reader.open(source, pre_buffer=False, arrow_extensions_enabled=True)
+                is_small = reader.metadata.num_rows * len(self.names) <= _FEW_VALUES
+                if not is_small or not reader.schema_arrow.equals(self._schema):
+                    return []
+                parts.append(reader.read_all(leaves, use_threads=False))
+        return parts if leaves else []
+
     def _searched_between(
         self, start: int, stop: int, asked: Mapping[int, pa.Array]
     ) -> Iterable[tuple[int, Any]]:
         held = {p: last[start - stop :] for p, last in asked.items() if len(last) >= stop - start}
-        numbers = {
-            position
-            for position, kind in enumerate(self._schema.types)
-            if pa.types.is_integer(kind) or pa.types.is_floating(kind)
-        }
-        needless = held.keys() | (numbers - asked.keys())
-        if unread := [p for p in range(len(self.names)) if p not in needless]:
+        if unread := sorted({*self.worded_positions(), *asked} - held.keys()):
             held.update(zip(unread, self._columns_between(unread, start, stop), strict=True))
         return sorted(held.items())
 
@@ -80,8 +102,8 @@ class ParquetTable(SourceTable):
         chosen = [(self._steps[p], names[:at].count(names[at])) for at, p in enumerate(positions)]
         unique = list(dict.fromkeys(names))
         # Text stays as the file's own codes, so each distinct value is looked at once.
-        kinds, varied = (pa.string(), pa.large_string(), pa.string_view()), self._varied()
-        texts = [f.name for f in self._schema if f.type in kinds and f.name not in varied]
+        varied = self._varied()
+        texts = [f.name for f in self._schema if f.type in TEXTS and f.name not in varied]
         with self._opened(
             metadata=self._metadata, read_dictionary=texts, buffer_size=1 << 20
         ) as file:

@@ -80,7 +80,9 @@ class PartitionTable(SourceTable):
             if self._is_whole and (empty := rows_blank_in(arrays, len(batch))):
                 batch = batch.filter(bool_array(~empty))
             asked = [to_arrow(batch.column(at), self.names[at]) for at in positions]
-            self._require_no_totals(first_row, asked, other_columns(batch, positions))
+            self._require_no_totals(
+                first_row, asked, other_columns(enumerate(batch.columns), positions)
+            )
             first_row += len(batch)
             yield len(batch), asked
 

@@ -83,8 +83,8 @@ class SourceTable(ColumnTable):
             _core.require_no_totals(asked, others, is_end, lambda row: self.where(first_row + row))
 
 
-def other_columns(batch: pa.RecordBatch, asked: Sequence[int]) -> list[pa.Array]:
-    return [array for at, array in _readable(enumerate(batch.columns)) if at not in asked]
+def other_columns(columns: Iterable[tuple[int, Any]], asked: Sequence[int]) -> list[pa.Array]:
+    return [array for at, array in _readable(columns) if at not in asked]
 
 
 def _readable(columns: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, pa.Array]]:

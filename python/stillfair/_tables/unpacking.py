@@ -43,7 +43,7 @@ class Copy:
             write(file)
             descriptor = os.dup(file.fileno())
         weakref.finalize(self, os.close, descriptor)
-        self.path = Path(f"/dev/fd/{descriptor}")
+        self.path = f"/dev/fd/{descriptor}"
 
     @classmethod
     def of(cls, stream: Any) -> "Copy":
@@ -54,25 +54,26 @@ class Copy:
 class Plain:
     """A file as its reader takes it."""
 
-    place: Path | Copy
+    place: str | Copy
     # Its ending chooses the reader.
     name: str
     notes: list[str] = field(default_factory=list)
 
     @property
-    def path(self) -> Path:
+    def path(self) -> str:
         return self.place.path if isinstance(self.place, Copy) else self.place
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
         """With a position of its own, which openings of a copy could otherwise share."""
-        with pa.OSFile(str(self.path)) as file:
-            codec = COMPRESSIONS.get(self.path.suffix.lower())
-            yield pa.input_stream(file.get_stream(0, file.size()), codec)
+        with pa.OSFile(self.path) as file:
+            stream = file.get_stream(0, file.size())
+            codec = isinstance(self.place, str) and COMPRESSIONS.get(endings_of(self.name)[1])
+            yield pa.CompressedInputStream(stream, codec) if codec else stream
 
 
-def unpacked(path: Path, label: str, needed: Sequence[str]) -> Plain:
-    file = _decompressed(Plain(path, path.name), label)
+def unpacked(path: str, label: str, needed: Sequence[str]) -> Plain:
+    file = _decompressed(Plain(path, os.path.basename(path)), label)
     ending = endings_of(file.name)[0]
     if ending == ".eval" or (ending == ".json" and _starts_as_inspect_log(file)):
         return _inspect_samples(file, label, needed)
@@ -98,10 +99,10 @@ def _decompressed(file: Plain, label: str) -> Plain:
             # pandas may name the member after the archive, ending and all.
             name = names[0].removesuffix(".zip")
             with archive.open(names[0]) as stream:
-                return Plain(Copy.of(stream), name if Path(name).suffix else file.path.stem)
+                return Plain(Copy.of(stream), name if Path(name).suffix else Path(file.name).stem)
     try:
         with lzma.open(file.path) if packing == ".xz" else file.opened() as stream:
-            return Plain(Copy.of(stream), file.path.stem)
+            return Plain(Copy.of(stream), Path(file.name).stem)
     except lzma.LZMAError as error:
         raise InputError(f"{label} cannot be read: {error}") from None
 
