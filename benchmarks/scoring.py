@@ -92,6 +92,9 @@ def compare(name: str, case: Case, folder: Path, isas: list[str], prepare: bool)
         for decided, expected in zip(stillfair.decide(models, rows), own[0], strict=True):
             assert np.array_equal(decided, expected), f"{name} differs from its library"
         print_ratio(f"{name} ({isa})", ours, fastest, peers[fastest], case.target)
+        if "network" in name:
+            products = len(rows) * sum(layer.size for each in models for layer in each.coefs_)
+            print(f"  {products / ours / 1e9:.0f} billion multiply-adds a second")
 
 
 def main() -> None:

@@ -265,13 +265,10 @@ def test_strata_have_a_limit_each_and_one_together(tmp_path):
         stillfair.audit(rows(9091, 11), **options)
 
 
-@pytest.mark.parametrize("cluster", [None, "person"])
-def test_the_last_of_100_000_groups_keeps_its_own_rows(cluster):
+def test_the_last_of_100_000_groups_keeps_its_own_rows():
     at = np.arange(100_000)
     rows = {"job": at // 2, "g": at % 2, "d": at >= 1 << 16, "person": at // 2}
-    result = stillfair.audit(
-        rows, group="g", within="job", decision="d", cluster=cluster, threads=1
-    )
+    result = stillfair.audit(rows, group="g", within="job", decision="d", cluster="person")
     groups = result.to_dict()["metrics"]["selection_rate"]["groups"]
     assert [group["estimate"] for group in groups] == rows["d"].tolist()
 

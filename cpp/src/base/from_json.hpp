@@ -16,10 +16,13 @@ concept IsOptional = std::derived_from<T, std::optional<typename T::value_type>>
 // where it arose.
 template <typename T>
 void read_json(const Json& json, T& value, std::string& place) {
-  const auto read_at = [&](const std::string& step, const Json& inner, auto& part) {
-    place += step;
-    read_json(inner, part, place);
-    place.resize(place.size() - step.size());
+  const auto read_at = [&](const auto& step, const Json& inner, auto& part) {
+    try {
+      read_json(inner, part, place);
+    } catch (const InputError&) {
+      place.insert(0, step());
+      throw;
+    }
   };
   if constexpr (std::same_as<T, Json>) {
     value = json;
@@ -43,20 +46,20 @@ void read_json(const Json& json, T& value, std::string& place) {
     for_each_field(value, [&]<typename Field>(std::string_view name, Field& field) {
       const Json* member = json.find(name);
       require(member != nullptr || IsOptional<Field>, "The field '", name, "' is missing");
-      if (member != nullptr) read_at(say('.', name), *member, field), ++known;
+      if (member != nullptr) read_at([&] { return say('.', name); }, *member, field), ++known;
     });
     require(known == members, "A field is unknown or repeated");
   } else if constexpr (Keyed<T>) {
     value.clear();
     for (const auto& [key, member] : json.object()) {
       typename T::value_type pair{key, {}};
-      read_at(say('.', printable(key)), member, pair.second);
+      read_at([&] { return say('.', printable(pair.first)); }, member, pair.second);
       value.insert(value.end(), std::move(pair));
     }
   } else {
     value = T(json.array().size());
     for (std::size_t at = 0; at < value.size(); ++at) {
-      read_at('[' + std::to_string(at) + ']', json.array()[at], value[at]);
+      read_at([&] { return say('[', at, ']'); }, json.array()[at], value[at]);
     }
   }
 }

@@ -12,6 +12,7 @@
 #include "counts/tally.hpp"
 #include "data/ids.hpp"
 #include "data/numbers.hpp"
+#include "data/packing.hpp"
 #include "kernels/sha256.hpp"
 
 namespace stillfair {
@@ -172,8 +173,7 @@ void require_consistent(const RowsToHash& rows) {
   };
   for (const CodedField& field : rows.coded) {
     require_size(field.codes.size());
-    Code highest = 0;
-    for (const Code code : field.codes) highest = std::max(highest, code);
+    const Code highest = highest_code(field.codes);
     require(field.codes.empty() || highest < field.keys.size(), "Code ", highest, " has no key.");
   }
   for (const Column& column : rows.values) require_size(column.size);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "data/packing.hpp"
 
 namespace stillfair {
 namespace {
@@ -39,8 +40,7 @@ void require_consistent(const Rows& rows, const Tally& tally) {
   require(tally.weighted() || rows.weight.empty(), "This tally takes no weights.");
   if (tally.weighted()) require_size(rows.weight.size());
 
-  Code highest = 0;
-  for (const Code group : rows.group) highest = std::max(highest, group);
+  const Code highest = highest_code(rows.group);
   require(size == 0 || highest < rows.groups, "Group ", highest, " is past the ", rows.groups,
           " groups declared.");
   require(first_bad_count(rows.count, rows.dropped) == rows.count.size(),

@@ -21,13 +21,33 @@ class CodeCache {
   using Key = std::array<std::uint64_t, kWords>;
 
   [[gnu::always_inline]] Code find(const Key& key, std::size_t row, const LookUp& look_up) {
-    const std::uint32_t slot = slots_[home_of(key)];
-    if (slot != 0 && same(entries_[slot].key, key)) [[likely]]
-      return entries_[slot].code;
+    const Entry& entry = entries_[slots_[home_of(key, shift_)]];
+    if (entries_.size() > 1 && same(entry.key, key)) [[likely]]
+      return entry.code;
     return find_slowly(key, row, look_up);
   }
 
+  // Sets codes[row] for each of the rows, with the table held in registers.
+  template <typename Rows, typename KeyOf>
+  [[gnu::noinline]] void find_each(Rows rows, KeyOf key_of, Code* codes, const LookUp& look_up) {
+    for (auto row = rows.begin(); row != rows.end();) {
+      codes[*row] = find_slowly(key_of(*row), *row, look_up);
+      const std::uint32_t* const slots = slots_.data();
+      const Entry* const entries = entries_.data();
+      const int shift = shift_;
+      while (++row != rows.end()) {
+        const Key key = key_of(*row);
+        const Entry& entry = entries[slots[home_of(key, shift)]];
+        if (!same(entry.key, key)) [[unlikely]]
+          break;
+        codes[*row] = entry.code;
+      }
+    }
+  }
+
  private:
+  static constexpr std::size_t kCachedSlots = 1 << 15;
+
   struct Entry {
     Key key{};
     Code code = 0;
@@ -39,14 +59,14 @@ class CodeCache {
     return difference == 0;
   }
 
-  std::size_t home_of(const Key& key) const {
+  static std::size_t home_of(const Key& key, int shift) {
     std::uint64_t hash = 0;
     for (std::size_t i = 0; i < kWords; ++i) hash += key[i] * (scramble(i + 1) | 1);
-    return ((hash ^ hash >> 32) * (scramble(99) | 1)) >> shift_;
+    return ((hash ^ hash >> 32) * (scramble(99) | 1)) >> shift;
   }
 
   std::uint32_t& slot_of(const Key& key) {
-    std::size_t at = home_of(key);
+    std::size_t at = home_of(key, shift_);
     while (slots_[at] != 0 && !same(entries_[slots_[at]].key, key))
       at = (at + 1) & (slots_.size() - 1);
     return slots_[at];
@@ -57,8 +77,9 @@ class CodeCache {
     if (slot != 0) return entries_[slot].code;
     entries_.push_back({key, look_up(row)});
     slot = entries_.size() - 1;
-    // Kept sparse, so that nearly every value lies in its home slot.
-    if (entries_.size() * 32 > slots_.size()) {
+    entries_[0] = entries_[1];
+    // Kept sparse, so that nearly every value lies in its home slot. Only those are ever read.
+    if (entries_.size() * (slots_.size() < kCachedSlots ? 128 : 8) > slots_.size()) {
       slots_.assign(slots_.size() * 2, 0);
       --shift_;
       for (std::uint32_t entry = 1; entry < entries_.size(); ++entry)
@@ -68,7 +89,8 @@ class CodeCache {
   }
 
   int shift_ = 64 - 9;
-  // Indexes into entries_, whose first stands for an empty slot.
+  // Indexes into entries_, whose first stands for an empty slot. It repeats the second, so that
+  // a key can match it only rightly.
   std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(512);
   std::vector<Entry> entries_ = std::vector<Entry>(1);
 };

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <mutex>
 #include <optional>
+#include <ranges>
 
 #include "base/parallel.hpp"
 #include "data/code_cache.hpp"
@@ -115,14 +116,18 @@ class Encoder {
   template <typename Values>
   void encode_numbers(Values values, std::size_t first, std::size_t rows) {
     const std::size_t offset = column_.offset;
-    const bool complete = column_.validity == nullptr;
-    Code* const codes = codes_;
-    for (std::size_t row = first; row < first + rows; ++row) {
+    const auto key_of = [=](std::size_t row) {
       const auto value = values[offset + row];
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, &value, sizeof value);
-      codes[row] =
-          complete || column_.has_value(row) ? numbers_.find({bits}, row, look_up_) : missing(row);
+      CodeCache<1>::Key bits{};
+      std::memcpy(bits.data(), &value, sizeof value);
+      return bits;
+    };
+    if (column_.validity == nullptr) {
+      return numbers_.find_each(std::views::iota(first, first + rows), key_of, codes_, look_up_);
+    }
+    for (std::size_t row = first; row < first + rows; ++row) {
+      codes_[row] =
+          column_.has_value(row) ? numbers_.find(key_of(row), row, look_up_) : missing(row);
     }
   }
 
@@ -134,24 +139,34 @@ class Encoder {
     const std::size_t end = offset + column_.size;
     const bool complete = column_.validity == nullptr;
     Code* const codes = codes_;
+    const auto key_of = [=](std::size_t row) {
+      fetch_next_block(texts, offset + row);
+      return short_key(texts, offset + row, end);
+    };
+    const auto all = std::views::iota(first, first + rows);
+    const auto is_short = [=](std::size_t row) {
+      return size_of(texts, offset + row) <= kShortBytes;
+    };
+    if (complete && std::ranges::all_of(all, is_short)) {
+      return shorts_.find_each(all, key_of, codes, look_up_);
+    }
     std::array<std::size_t, kBlockRows> shorts;
     std::array<std::size_t, kBlockRows> longs;
     std::size_t short_count = 0;
     std::size_t long_count = 0;
-    for (std::size_t row = first; row < first + rows; ++row) {
+    for (const std::size_t row : all) {
       if (!complete && !column_.has_value(row)) {
         codes[row] = missing(row);
         continue;
       }
-      const std::size_t is_short = size_of(texts, offset + row) <= kShortBytes ? 1 : 0;
+      const std::size_t step = is_short(row) ? 1 : 0;
       shorts[short_count] = longs[long_count] = row;
-      short_count += is_short;
-      long_count += 1 - is_short;
+      short_count += step;
+      long_count += 1 - step;
     }
-    for (const std::size_t row : std::span(shorts.data(), short_count)) {
-      codes[row] = shorts_.find(short_key(texts, offset + row, end), row, look_up_);
-    }
+    shorts_.find_each(std::span(shorts.data(), short_count), key_of, codes, look_up_);
     for (const std::size_t row : std::span(longs.data(), long_count)) {
+      fetch_next_block(texts, offset + row);
       const std::string_view text = texts[offset + row];
       if (text.size() < 16) {
         codes[row] = under_16_.find(long_key<2>(text), row, look_up_);
@@ -164,6 +179,12 @@ class Encoder {
         codes[row] = known != longest_.end() ? known->second : longest_[text] = look_up_(row);
       }
     }
+  }
+
+  // Views are large, and sorting them would otherwise only wait for the memory.
+  static void fetch_next_block(const auto& /*texts*/, std::size_t /*i*/) {}
+  static void fetch_next_block(const ViewTexts& texts, std::size_t i) {
+    __builtin_prefetch(texts.views + i + kBlockRows);
   }
 
   static std::size_t size_of(const auto& texts, std::size_t i) { return texts[i].size(); }

@@ -85,6 +85,10 @@ std::optional<Bits> pack_binary(const Column& column) {
       column.values);
 }
 
+Code highest_code(std::span<const Code> codes) {
+  return with_isa([&]<Isa I>() { return kernels::largest<I>(codes.data(), codes.size()); });
+}
+
 Bits pack_codes(std::span<const Code> codes, std::span<const Code> chosen) {
   constexpr std::size_t kFewCodes = 8;
   if (chosen.size() <= kFewCodes) {

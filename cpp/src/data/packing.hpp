@@ -14,6 +14,8 @@ std::optional<Bits> pack_binary(const Column& column);
 
 // The rows whose code is one of `chosen`.
 Bits pack_codes(std::span<const Code> codes, std::span<const Code> chosen);
+// Or 0 if there are none.
+Code highest_code(std::span<const Code> codes);
 
 // The rows that score `threshold` or more. Scores kept as float are compared as float, so that a
 // stored 0.7 reaches a threshold of 0.7.

@@ -102,6 +102,7 @@ std::vector<double> numbers_in(const Column& column) {
 }
 
 bool holds_sums(const Column& column, const Bits& rows) {
+  if (std::holds_alternative<PackedBools>(column.values)) return false;
   struct Part {
     double sum = 0, size = 0, largest = 0, count = 0;
   } own, rest;

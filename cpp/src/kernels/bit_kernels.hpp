@@ -11,6 +11,10 @@ namespace stillfair::kernels {
 template <Isa>
 std::uint64_t count_common(const std::uint64_t* a, const std::uint64_t* b, std::size_t words);
 
+// Or 0 if there are none.
+template <Isa>
+std::uint32_t largest(const std::uint32_t* values, std::size_t size);
+
 enum class Test { equal, at_least };
 
 // Sets bit i of `out` if values[i] passes the test against `target`. Writes ceil(size / 64) words,

@@ -25,6 +25,13 @@ std::uint64_t count_common<kIsa>(const std::uint64_t* a, const std::uint64_t* b,
   return count;
 }
 
+template <>
+std::uint32_t largest<kIsa>(const std::uint32_t* values, std::size_t size) {
+  std::uint32_t most = 0;
+  for (std::size_t i = 0; i < size; ++i) most = values[i] > most ? values[i] : most;
+  return most;
+}
+
 template <Isa, Test kTest, typename Number>
 void pack_where(const Number* values, std::size_t size, Number target, std::uint64_t* out) {
   std::size_t at = 0;

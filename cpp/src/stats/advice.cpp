@@ -98,9 +98,8 @@ std::vector<Advice> advice_on(const UpdateCheck& result, const Tally& tally, con
   // More than this many times the rows is no help to anyone.
   constexpr double kWithinReach = 20;
   if (result.at_unlimited_rows && !result.rows_needed) return {Advice::labels};
-  const auto is_small = [&](std::size_t group) {
-    return tally.rows(group) < kSmallShare * tally.rows();
-  };
+  const double small = kSmallShare * tally.rows();
+  const auto is_small = [&](std::size_t group) { return tally.rows(group) < small; };
   const bool by_small = result.limiting_group && is_small(*result.limiting_group);
   std::size_t large_unsettled = 0;
   for (std::size_t group = 0; group < tally.groups(); ++group) large_unsettled += !is_small(group);

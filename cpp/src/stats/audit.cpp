@@ -28,17 +28,28 @@ double rate_in(const Term& term) {
   return mean < (term.lowest() < 0 ? 1e-10 : 0) ? 0 : std::min(mean, 1.0);
 }
 
+// Starting a thread takes as long as a few groups' bounds do.
+unsigned threads_for_groups(std::size_t groups, unsigned threads) {
+  return groups < 32 ? 1 : threads;
+}
+
 // The rates of one stratum's groups, all defined.
 class Stratum {
  public:
-  Stratum(std::vector<Term> rates, const Bound& bound, double side_error, bool has_ratios)
-      : rates_(std::move(rates)), search_{bound}, side_error_(side_error) {
+  Stratum(std::vector<Term> rates, const Bound& bound, double side_error, bool has_ratios,
+          unsigned threads)
+      : rates_(std::move(rates)),
+        search_{bound},
+        side_error_(side_error),
+        threads_(threads_for_groups(size(), threads)) {
     for (const Term& rate : rates_) {
       lowest_ = std::min(lowest_, rate_in(rate));
       highest_ = std::max(highest_, rate_in(rate));
     }
     has_ratios_ = has_ratios && highest_ > 0;
-    if (has_ratios_) tops_ = each_upper(side_error / 2);
+    if (!has_ratios_) return;
+    tops_ = rivals_by([&](const Term& rate) { return bound.upper(rate, side_error / 2); });
+    lows_ = of_each([&](const Term& rate) { return bound.lower(rate, side_error / 2); });
   }
 
   std::size_t size() const { return rates_.size(); }
@@ -48,8 +59,12 @@ class Stratum {
   // The bound on a maximum from above, or a minimum from below, needs no correction: the true
   // extreme pair is fixed. The other sides split the error over `pairs`.
   Interval gap(double pairs) const {
-    return {highest_ - lowest_, search_.largest_lower(rates_, side_error_ / pairs),
-            search_.largest_upper(rates_, side_error_)};
+    Interval gap{highest_ - lowest_};
+    parallel_for(2, threads_, [&](std::size_t side, unsigned) {
+      if (side == 0) gap.low = search_.largest_lower(rates_, side_error_ / pairs);
+      if (side == 1) gap.high = search_.largest_upper(rates_, side_error_);
+    });
+    return gap;
   }
 
   Interval ratio(double pairs) const {
@@ -64,13 +79,13 @@ class Stratum {
     return ratio;
   }
 
-  std::vector<Interval> impact_ratios(unsigned threads) const {
+  std::vector<Interval> impact_ratios() const {
     std::vector<Interval> ratios(size());
     if (!has_ratios_) return ratios;
     const double error = side_error_ / static_cast<double>(size() - 1);
     const Rivals bottoms = each_bottom(error);
     const double highest = is_guess() ? kUndefined : highest_;
-    parallel_for(size(), size() < 32 ? 1 : threads, [&](std::size_t group, unsigned) {
+    parallel_for(size(), threads_, [&](std::size_t group, unsigned) {
       ratios[group] = {rate_in(rates_[group]) / highest, lowest_ratio_below(group, 1),
                        lowest_ratio_above(group, bottoms, error, 1)};
     });
@@ -93,15 +108,17 @@ class Stratum {
   }
 
   template <typename Value>
-  Rivals rivals_by(Value value_of) const {
-    Rivals rivals;
-    for (const Term& rate : rates_) rivals.value.push_back(value_of(rate));
-    rivals.order = ordered_by([&](std::size_t g) { return -rivals.value[g]; });
-    return rivals;
+  std::vector<double> of_each(Value value_of) const {
+    std::vector<double> values(size());
+    parallel_for(size(), threads_, [&](auto at, unsigned) { values[at] = value_of(rates_[at]); });
+    return values;
   }
 
-  Rivals each_upper(double error) const {
-    return rivals_by([&](const Term& rate) { return search_.bound.upper(rate, error); });
+  template <typename Value>
+  Rivals rivals_by(Value value_of) const {
+    Rivals rivals{of_each(value_of)};
+    rivals.order = ordered_by([&](std::size_t g) { return -rivals.value[g]; });
+    return rivals;
   }
 
   Rivals each_bottom(double error) const {
@@ -127,10 +144,9 @@ class Stratum {
   double lowest_ratio_below(std::size_t group, double at_most) const {
     const Bound& bound = search_.bound;
     const Term& rate = rates_[group];
-    return least_over(tops_, group, bound.lower(rate, side_error_ / 2), at_most,
-                      [&](const Term& rival, double best) {
-                        return bound.lower_ratio(rate, rival, side_error_, best);
-                      });
+    return least_over(tops_, group, lows_[group], at_most, [&](const Term& rival, double best) {
+      return bound.lower_ratio(rate, rival, side_error_, best);
+    });
   }
 
   double lowest_ratio_above(std::size_t group, const Rivals& bottoms, double error,
@@ -146,10 +162,12 @@ class Stratum {
   std::vector<Term> rates_;
   PairSearch search_;
   double side_error_;
+  unsigned threads_;
   double lowest_ = kInfinity;
   double highest_ = -kInfinity;
   bool has_ratios_ = false;
   Rivals tops_;
+  std::vector<double> lows_;
 };
 
 GroupAudit audit_rate(const RateEvidence& evidence, const Bound& bound, double delta) {
@@ -175,13 +193,15 @@ void compare_with_reference(GroupAudit& group, const Term& own, const Term& othe
 }
 
 // The largest gap and the smallest ratio of any stratum.
-Disparity worst_of(const std::vector<Stratum>& strata) {
+Disparity worst_of(std::span<const Stratum> strata, unsigned threads) {
   double pairs = 0;
   for (const Stratum& stratum : strata) pairs += ordered_pairs(stratum.size());
+  std::vector<Disparity> each(strata.size());
+  parallel_for(each.size(), threads_for_groups(each.size(), threads), [&](auto at, unsigned) {
+    each[at] = {strata[at].gap(pairs), strata[at].ratio(pairs)};
+  });
   Disparity worst;
-  for (const Stratum& stratum : strata) {
-    const Interval gap = stratum.gap(pairs);
-    const Interval ratio = stratum.ratio(pairs);
+  for (const auto& [gap, ratio] : each) {
     for (const auto side : {&Interval::estimate, &Interval::low, &Interval::high}) {
       worst.gap.*side = std::fmax(worst.gap.*side, gap.*side);
       worst.ratio.*side = std::fmin(worst.ratio.*side, ratio.*side);
@@ -196,27 +216,31 @@ Disparity worst_of(const std::vector<Stratum>& strata) {
 
 void compare_groups(PropertyAudit& result, const PropertyEvidence& evidence, const Strata& strata,
                     const Bound& bound, double delta, unsigned threads) {
+  std::vector<std::optional<Stratum>> defined(strata.size());
+  parallel_for(
+      strata.size(), threads_for_groups(strata.size(), threads), [&](auto index, unsigned) {
+        std::vector<std::size_t> groups = strata[index];
+        if (groups.size() < 2) return;
+        std::ranges::sort(groups);
+        std::vector<Term> rates;
+        rates.reserve(groups.size());
+        for (const std::size_t group : groups) rates.push_back(evidence.groups[group].term);
+        if (std::ranges::any_of(rates, [](const Term& rate) { return std::isnan(rate.mean()); }))
+          return;
+        const Stratum& stratum = defined[index].emplace(std::move(rates), bound, delta / 2,
+                                                        evidence.has_ratios, threads);
+        result.strata[index] = worst_of({&stratum, 1}, threads);
+        const std::vector<Interval> ratios = stratum.impact_ratios();
+        for (std::size_t i = 0; i < groups.size(); ++i)
+          result.groups[groups[i]].impact_ratio = ratios[i];
+      });
   std::vector<Stratum> compared;
-  bool all_defined = true;
   for (std::size_t index = 0; index < strata.size(); ++index) {
-    std::vector<std::size_t> groups = strata[index];
-    if (groups.size() < 2) continue;
-    std::ranges::sort(groups);
-    std::vector<Term> rates;
-    rates.reserve(groups.size());
-    for (const std::size_t group : groups) rates.push_back(evidence.groups[group].term);
-    if (std::ranges::any_of(rates, [](const Term& rate) { return std::isnan(rate.mean()); })) {
-      all_defined = false;
-      continue;
-    }
-    const Stratum& stratum =
-        compared.emplace_back(std::move(rates), bound, delta / 2, evidence.has_ratios);
-    result.strata[index] = worst_of({stratum});
-    const std::vector<Interval> ratios = stratum.impact_ratios(threads);
-    for (std::size_t i = 0; i < groups.size(); ++i)
-      result.groups[groups[i]].impact_ratio = ratios[i];
+    if (strata[index].size() < 2) continue;
+    if (!defined[index]) return;
+    compared.push_back(*std::move(defined[index]));
   }
-  if (all_defined) result.disparity = strata.size() == 1 ? result.strata[0] : worst_of(compared);
+  result.disparity = strata.size() == 1 ? result.strata[0] : worst_of(compared, threads);
 }
 
 RateEvidence counted_rate(const Transitions& counts) {
@@ -261,7 +285,10 @@ PropertyAudit audit_rates(const PropertyEvidence& evidence, const Strata& strata
   require(options.references.empty() || options.references.size() == groups.size(),
           "Each group needs a reference, or none.");
   PropertyAudit result;
-  for (const RateEvidence& group : groups) result.groups.push_back(audit_rate(group, bound, delta));
+  result.groups.resize(groups.size());
+  parallel_for(
+      groups.size(), threads_for_groups(groups.size(), options.threads),
+      [&](auto at, unsigned) { result.groups[at] = audit_rate(groups[at], bound, delta); });
   result.overall = audit_rate(evidence.overall, bound, delta);
   result.strata.resize(strata.size());
   if (!evidence.between_groups) return result;

@@ -13,6 +13,7 @@ Units::Units(const Tally& tally, const Strata& strata, const Policy& policy, Tol
   for (const auto& pool : tolerances.pools) {
     for (const std::size_t group : pool) pool_of.at(group) = &pool;
   }
+  const double small = kSmallShare * tally.rows();
   std::vector<Unit> others;
   for (const std::vector<std::size_t>& stratum : strata) {
     if (stratum.size() < 2) continue;
@@ -23,7 +24,7 @@ Units::Units(const Tally& tally, const Strata& strata, const Policy& policy, Tol
       for (const std::size_t member : unit.groups) unit.rows += tally.rows(member);
       unit.is_widened = tolerances.is_widened(group, policy.epsilon);
       // A small reference can move as far as the groups that are held loosely to it.
-      all.back().is_widened |= unit.is_widened && all.back().rows < kSmallShare * tally.rows();
+      all.back().is_widened |= unit.is_widened && all.back().rows < small;
       others.push_back(std::move(unit));
     }
   }

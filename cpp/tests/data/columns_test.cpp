@@ -52,7 +52,7 @@ TEST(Dictionary, GivesEachTextOneCodeInEveryLayoutAndFromAnyThread) {
 }
 
 TEST(Dictionary, RefusesTooManyValues) {
-  std::vector<std::int64_t> values(100'000);
+  std::vector<std::int64_t> values(Dictionary::kMaxValues + 1);
   for (std::size_t row = 0; row < values.size(); ++row)
     values[row] = static_cast<std::int64_t>(row);
   std::vector<Code> codes(values.size());

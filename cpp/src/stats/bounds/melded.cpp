@@ -74,12 +74,21 @@ struct Saddlepoint {
   bool converged = true;
 };
 
+// With two cells, as a rate has, the equation below is a quadratic.
+double shift_of_two_cells(const Shares& term, double slope) {
+  const double linear = 1 - slope * (term.z[0] + term.z[1]);
+  const double constant = -slope * slope * term.z[0] * term.z[1];
+  const double root = std::sqrt(linear * linear + 4 * constant);
+  return linear > 0 ? 2 * constant / (linear + root) : (root - linear) / 2;
+}
+
 // Solves sum(share / (1 + x)) = 1, with x = shift - slope * z, for the shift. The sum's reciprocal
 // is concave, so Newton's method climbs to the root from below and no denominator reaches 0.
 void add_saddlepoint(const Shares& term, double lambda, Saddlepoint& point) {
   const double slope = lambda / term.total;
   double shift = std::max(0.0, slope * term.z[0] - 1 + term.share[0]);
-  for (int step = 0;; ++step) {
+  if (term.size == 2) shift = std::max(shift, shift_of_two_cells(term, slope));
+  for (int step = 0; term.size > 2; ++step) {
     if (step == 100) {
       point.converged = false;
       break;

@@ -43,6 +43,7 @@ double least_log_factor(std::span<const Term> cases, double stake) {
 struct Factors {
   std::size_t member;
   int top;
+  double top_stake;
   double mean;
   std::array<std::vector<Term>, 2> cases;  // of minus its term, and of its term
   std::vector<double> high;
@@ -75,7 +76,7 @@ void PairSequences::add(std::size_t number, std::span<const Term> terms, double 
     for (const std::vector<Term>& side : cases) {
       for (const Term& own : side) top = std::min(top, top_step(own));
     }
-    present.push_back({member, top, term.mean(), cases});
+    present.push_back({member, top, stake_at(top), term.mean(), cases});
     if (top == kConstant) continue;
     lowest = std::min(lowest, top - 2 * (kRungs - 1));
     highest = std::max(highest, top);
@@ -92,7 +93,7 @@ void PairSequences::add(std::size_t number, std::span<const Term> terms, double 
       const int top = std::min(g.top, h.top);
       if (g.member == h.member || top == kConstant) continue;
       Sums& sums = totals_[place_of(g.member, h.member)];
-      const double stake = stake_at(top);
+      const double stake = std::min(g.top_stake, h.top_stake);
       sums.stakes += stake;
       sums.staked_differences += stake * (g.mean - h.mean);
       for (int rung = 0; rung < kRungs; ++rung) {
