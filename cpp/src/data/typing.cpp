@@ -1,6 +1,8 @@
 #include "data/typing.hpp"
 
 #include "base/digits.hpp"
+#include "base/error.hpp"
+#include "data/bits.hpp"
 #include "data/numbers.hpp"
 
 namespace stillfair {
@@ -21,16 +23,40 @@ bool is_amount(std::string_view text) {
   return is_number(bare);
 }
 
+// Those of a column's dictionary that some row has.
+Bits used_entries(const Column& column, bool& has_gaps) {
+  Bits used(column.dictionary->size);
+  std::visit(
+      [&]<typename Values>(const Values& indexes) {
+        if constexpr (std::is_integral_v<ElementOf<Values>>) {
+          for (std::size_t row = 0; row < column.size; ++row) {
+            if (!column.has_value(row)) {
+              has_gaps = true;
+              continue;
+            }
+            const std::size_t entry = entry_of(indexes[column.offset + row]);
+            require(entry < used.size(), "A dictionary index is past the dictionary's end.");
+            if (!used[entry]) used.set(entry);
+          }
+        }
+      },
+      column.values);
+  return used;
+}
+
 }  // namespace
 
 void Typing::add(const Column& column, bool is_text) {
   const Column& held = column.dictionary ? *column.dictionary : column;
   std::visit(
-      [&]<typename Values>(const Values&) {
+      [&]<typename Values>(const Values& values) {
         if constexpr (kHoldsText<Values>) {
           text_ = text_ || is_text;
-          for (std::size_t row = 0; row < column.size && !text_; ++row) {
-            add_text(trimmed(text_at(column, row)));
+          if (text_) return;
+          const Bits used = column.dictionary ? used_entries(column, gaps_) : Bits();
+          for (std::size_t at = 0; at < held.size && !text_; ++at) {
+            if (column.dictionary && !used[at]) continue;
+            add_text(held.has_value(at) ? trimmed(values[held.offset + at]) : "");
           }
         } else if constexpr (std::is_same_v<Values, PackedBools>) {
           booleans_ = true;
@@ -59,7 +85,7 @@ void Typing::add_text(std::string_view text) {
     unreadable_ = true;
     if (!is_amount(text)) distinct = &words_;
   }
-  if (distinct->size() < kMostDistinct) distinct->emplace(text);
+  if (distinct->size() < kMostDistinct) distinct->insert(std::string(text));
 }
 
 ColumnType Typing::type() const {

@@ -1,8 +1,9 @@
 """Decisions from a model's own methods."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from itertools import compress
 from typing import Any
 
@@ -57,16 +58,17 @@ class Asked:
 
     def answers(self, batch: Batch, picked: Any, with_margins: bool) -> tuple[Bits, list[float]]:
         rows = self.rows(batch, picked)
-        decisions = _decisions(self, np.asarray(_outputs(self, rows, picked.size)))
-        with self.refusing():
-            margins = self.predictor.margins(rows) if with_margins else None
+        with self._aside(batch, picked):
+            decisions = _decisions(self, np.asarray(_outputs(self, rows, picked.size)))
+            with self.refusing():
+                margins = self.predictor.margins(rows) if with_margins else None
         return decisions, [] if margins is None else np.ravel(margins).tolist()
 
     def depends_on_code(self, batch: Batch, picked: Any, code: float) -> bool:
         rows, cut = self.rows(batch, picked), self.threshold
         # A bare booster gives the second class's probability.
         cut = 1 - cut if cut is not None and self.inverted else cut
-        with self.refusing():
+        with self._aside(batch, picked), self.refusing():
             first, second = (
                 each.predict(rows) if cut is None else each.scores(rows) >= cut
                 for each in (self.predictor, self.predictor.with_missing(code))
@@ -95,8 +97,23 @@ class Asked:
     def refusing(self) -> AbstractContextManager[None]:
         return self.predictor.refusing(self.subject)  # type: ignore[no-any-return]
 
+    def _aside(self, batch: Batch, picked: Any) -> AbstractContextManager[Any]:
+        """A library's threads spin long after a call, on cores that the next batch needs. So it
+        gets one for a few rows of many."""
+        if batch.rows < _OWN_ROWS or picked.size * 64 > batch.rows:
+            return nullcontext()
+        return _thread_pools(type(self.predictor.model)).limit(limits=1)  # type: ignore[no-any-return]
+
     def _features(self, batch: Batch) -> Features:
         return Features(batch, tuple(self.columns), frozenset(self.categorical))
+
+
+@cache
+def _thread_pools(_model: type) -> Any:
+    """Those loaded by the time that such a model is first met. Finding them is slow."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 class _OwnPredict:

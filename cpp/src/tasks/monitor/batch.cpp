@@ -95,17 +95,15 @@ NewBatch read_batch(const Request& request, const MonitorOptions& options,
   const Inputs& inputs = tests[0];
   const std::string place = request.origin.data_path.value_or("");
   const std::vector<Path> paths = regular_files(request);
-  std::vector<BatchFile> files;
-  std::set<std::string> digests;
-  for (const Path& path : paths) digests.insert(files.emplace_back(file_at(path)).digest);
+  FileDigests hashing(paths, inputs.threads);
   const bool is_declared = options.batch_id.has_value();
 
   NewBatch batch{.labels = state.labels};
   RowsDigest digest(inputs.spec);
   Texts own_labels;
   double rows = 0;
-  if (files.empty() || std::ranges::any_of(files, &BatchFile::size)) {
-    Observers observers = files.empty() && is_declared ? Observers() : Observers{&digest};
+  if (paths.empty() || std::ranges::any_of(paths, size_of_file)) {
+    Observers observers = paths.empty() && is_declared ? Observers() : Observers{&digest};
     RowHash hash(inputs);
     if (inputs.spec.cluster) observers.push_back(&hash);
     std::deque<Regrouping> others;
@@ -132,6 +130,9 @@ NewBatch read_batch(const Request& request, const MonitorOptions& options,
     batch.notes.emplace_back("This batch has no rows with decisions, so it adds no evidence.");
   }
 
+  const std::vector<BatchFile> files = hashing.take();
+  std::set<std::string> digests;
+  for (const BatchFile& file : files) digests.insert(file.digest);
   StoredBatch& entry = batch.entry;
   entry.id = printable(is_declared     ? *options.batch_id
                        : files.empty() ? "rows@" + digest.text('[' + joined(own_labels, ", ") + ']')

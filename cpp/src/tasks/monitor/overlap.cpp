@@ -44,10 +44,32 @@ Texts digests_of(const Path& path, const std::set<std::uint64_t>& sizes) {
 
 }  // namespace
 
-BatchFile file_at(const Path& path) {
+FileDigests::FileDigests(std::vector<Path> paths, unsigned threads) {
+  const bool is_aside = worker_count(threads, 2) > 1;
+  files_ = std::async(
+      is_aside ? std::launch::async : std::launch::deferred,
+      [this, is_aside, all = std::move(paths)] {
+        std::optional<InterruptScope> scope;
+        if (is_aside) scope.emplace([this] { require(!is_dropped_, "The batch was given up."); });
+        std::vector<BatchFile> files;
+        for (const Path& path : all) {
+          const std::uint64_t size = size_of_file(path);
+          files.push_back({as_utf8(path.filename().string()), size, digests_of(path, {size})[0]});
+        }
+        return files;
+      });
+}
+
+std::vector<BatchFile> FileDigests::take() {
+  while (files_.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout) {
+    check_interrupt();
+  }
+  return files_.get();
+}
+
+std::uint64_t size_of_file(const Path& path) {
   std::error_code told_on_reading;
-  const std::uint64_t size = std::filesystem::file_size(path, told_on_reading);
-  return {as_utf8(path.filename().string()), size, digests_of(path, {size})[0]};
+  return std::filesystem::file_size(path, told_on_reading);
 }
 
 std::string digest_of(const std::vector<BatchFile>& files) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <future>
+
 #include "data/sha256.hpp"
 #include "tasks/monitor/state.hpp"
 
@@ -7,7 +10,21 @@
 
 namespace stillfair {
 
-BatchFile file_at(const Path& path);
+std::uint64_t size_of_file(const Path& path);
+
+// Hashing a batch's files takes as long as counting their rows, so it goes on beside that.
+class FileDigests {
+ public:
+  FileDigests(std::vector<Path> paths, unsigned threads);
+  ~FileDigests() { is_dropped_ = true; }
+
+  std::vector<BatchFile> take();
+
+ private:
+  std::atomic<bool> is_dropped_ = false;
+  std::future<std::vector<BatchFile>> files_;
+};
+
 // Of all of a batch's files, with their names if there are several.
 std::string digest_of(const std::vector<BatchFile>& files);
 
