@@ -397,6 +397,13 @@ def test_searched_rows_enter_the_ledger_and_judge_no_later_update(tmp_path):
     assert [entry["use"] for entry in entries] == ["searched", "kept", "searched"]
 
 
+def test_each_test_of_a_policy_takes_the_top_share(tmp_path):
+    people(2000).to_csv(data := tmp_path / "rows.csv", index=False)
+    policy = {"top": 0.3, "test": [{"group": "sex"}, {"group": "region"}]}
+    result = stillfair.explain(data, decision="chance", features=["age"], policy=policy)
+    assert result.rows == 2000
+
+
 def test_a_policys_tests_are_all_explained_from_one_reading():
     rows = people(30_000).assign(chance=0)
     rows = harmed(rows, rows.age >= 50)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/progress.hpp"
+#include "data/held_table.hpp"
 #include "models/features_read.hpp"
 #include "records/booking.hpp"
 #include "records/outputs.hpp"
@@ -16,16 +17,6 @@ namespace stillfair {
 namespace {
 
 constexpr double kSearchedShare = 0.5;
-
-// The first test's batches, for each later one.
-struct Replay final : Table {
-  explicit Replay(const Batches& held) : left(held) {}
-
-  std::shared_ptr<const Batch> next() override {
-    return left.empty() ? nullptr : std::exchange(left, left.subspan(1)).front();
-  }
-  std::span<const std::shared_ptr<const Batch>> left;
-};
 
 Texts notes_on_unused(const Request& request) {
   const Spec& spec = request.spec;
@@ -141,7 +132,7 @@ Result explain(Request request, Shuffler& shuffler) {
   const Texts features = features_for(tests.inputs[0]);
 
   Batches batches;
-  const Request again{.data = [&](const Wanted&) { return std::make_unique<Replay>(batches); }};
+  const Request again{.data = [&](const Wanted&) { return std::make_unique<HeldTable>(batches); }};
   std::vector<Study> studies = tests.each([&](std::size_t at) {
     Study study{at == 0 ? read_sample(request, tests.inputs[0], features, &batches)
                         : read_sample(again, tests.inputs[at], features)};
