@@ -340,6 +340,21 @@ def test_a_page_is_the_same_whatever_a_tiny_group_was_given():
     assert len(pages) == 1
 
 
+def test_a_page_is_the_same_whatever_a_hidden_group_that_is_searched_was_given():
+    rows = people(3000)
+    rows.loc[:199, "sex"] = "X"
+    pages = set()
+    for given in (rows.age >= 50, rows.chance < 0.6, rows.age < 0):
+        rows.loc[:199, "old"] = given[:200]
+        result = stillfair.explain(rows, min_cell=300, **GAP)
+        pages.add(result.to_markdown() + result.to_csv())
+    assert len(pages) == 1
+    assert "X minus M" in result.text(width=999)
+    assert "X minus M" not in result.to_html()
+    assert "segments and drivers are hidden" in result.to_html()
+    assert "F minus M" in stillfair.explain(rows, min_cell=300, min_share=0.1, **GAP).to_html()
+
+
 def test_the_sharpest_segment_is_not_listed_twice():
     place = np.arange(101_000) % 101
     rows = pd.DataFrame({"large": place < 30, "sharp": place >= 90, "old": True})

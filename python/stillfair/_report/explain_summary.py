@@ -45,6 +45,8 @@ def has_several_subjects(result: Explained) -> bool:
 
 
 def headline(result: Explained) -> str:
+    if result._withheld:
+        return "The segments and drivers are hidden, since a comparison rests on few people."
     confirmed = [segment for segment in result.segments if segment.confirmed]
     if not confirmed:
         return f"No segment is confirmed to stand out in its {figure_name(result)}."
@@ -54,10 +56,11 @@ def headline(result: Explained) -> str:
 
 def opening(result: Explained) -> list[str]:
     moved = f"changed from {result.decision} to {result.update} by" if result.update else "is"
-    sentences = [
+    overall = (
         f"Over all {result.rows:,} rows, the {subject(result.overall)} {moved} "
         f"{with_span(result.overall._interval)}."
-    ]
+    )
+    sentences = [] if result._withheld else [overall]
     if result.new_features:
         sentences.append(f"Only the update reads {joined(result.new_features)}.")
     sentences += [

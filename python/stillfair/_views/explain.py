@@ -90,3 +90,5 @@ class Explained(Counted):
     unshuffled: float | None
     new_features: list[str]
     proxies: list[Proxy]
+    # On a page to share: the segments are left out, and `overall` names no groups.
+    _withheld: bool = at("withheld", False)

@@ -41,6 +41,18 @@ Json segment_json(const Subgroup& segment, const Study& study) {
   return json;
 }
 
+// The fewest people behind any comparison that could have led, or had a segment.
+double fewest_searched(std::span<const Study> studies) {
+  double fewest = kInfinity;
+  for (const Study& study : studies) {
+    for (const Question& question : study.questions) {
+      if (std::ranges::count(study.found.too_small, &question) > 0) continue;
+      fewest = std::min(fewest, question.fewest_rows(study.sample.whole->counts.tally));
+    }
+  }
+  return fewest;
+}
+
 void hide_figures(Json& json) {
   for (auto& [key, value] : json.object()) {
     if (key == "estimate" || key == "low" || key == "high") value = "hidden";
@@ -112,6 +124,7 @@ Result described(std::span<const Study> studies, const Study& leading, const Dri
                                 {"missing", held.spec.missing},
                                 {"hashes", studies[0].sample.whole->hashes},
                                 {"fewest_in_segments", fewest},
+                                {"fewest_searched", fewest_searched(studies)},
                                 {"fewest_overall", std::min(overall_rows, drivers.fewest_rows)}};
   return result;
 }
@@ -123,13 +136,24 @@ std::string conceal_explained(Result& result, std::uint64_t least) {
     hid = hid || is_few;
     return is_few;
   };
+  // Which comparison stands out would tell how a small group fared, even if it is another's.
+  const bool is_withheld = hides(result.details["fewest_searched"]);
+  if (is_withheld) {
+    result.details.set("withheld", true);
+    result.json.set("segments", Json::Array());
+    Json overall = result.json["overall"];
+    std::erase_if(overall.object(), [](const auto& each) {
+      return each.key.starts_with("group") || each.key == "within" || each.key == "reference";
+    });
+    result.json.set("overall", std::move(overall));
+  }
   Json segments = result.json["segments"];
   for (std::size_t at = 0; at < segments.array().size(); ++at) {
     if (hides(result.details["fewest_in_segments"].array().at(at)))
       hide_figures(segments.array()[at]);
   }
   result.json.set("segments", std::move(segments));
-  if (hides(result.details["fewest_overall"])) {
+  if (is_withheld || hides(result.details["fewest_overall"])) {
     hide_figures(result.json.set("overall", result.json["overall"]));
     result.json.set("unshuffled", "hidden");
     result.json.set("drivers", Json::Array());
