@@ -59,6 +59,8 @@ def request_of(call: Call) -> Request:
         written = [request.save, *(path for _, path in request.outputs)]
         if call.state is not None:
             written.append(arguments.path_of("state", call.state))
+        journals = arguments.repeated(call.journal)
+        written += [arguments.path_of("journal", each) for each in journals if each is not None]
         require_outside(models, filter(None, written))
     told = {k: v for k, v in vars(call.reading).items() if v and k not in ("missing", "threads")}
     versions = {

@@ -255,6 +255,11 @@ def test_a_folder_that_cannot_be_used_says_why(mlflow):
         stillfair.audit(**AUDITED, decision=folder, report="model/model.ubj")
     with pytest.raises(InputError, match="is in a model's folder"):
         stillfair.monitor(**AUDITED, decision=folder, update=folder, state="model/state.json")
+    for asked in ({"queries": 100, "features": list(X)}, {}):
+        with pytest.raises(InputError, match="is in a model's folder"):
+            stillfair.check(**AUDITED, decision=folder, update=len, journal="model/j", **asked)
+    with pytest.raises(InputError, match="is in a model's folder"):
+        stillfair.decide([folder, len], ROWS, journal="model/j")
     with pytest.raises(InputError, match="no file MLmodel"):
         stillfair.audit(**AUDITED, decision="./")
     with pytest.raises(InputError, match="no column 'model'"):

@@ -5,11 +5,12 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
-from stillfair._arguments import is_address, path_of
+from stillfair._arguments import is_address, path_of, repeated
 from stillfair._call import Call
 from stillfair._core import Census, InputError, Request, Source, Spec
 from stillfair._models.frames import Features, Picked
 from stillfair._models.host import host_models
+from stillfair._models.mlflow_folders import require_outside
 from stillfair._models.predictor import Predictor, Translation, UntranslatableError
 from stillfair._queries import asking, models_in
 from stillfair._queries.black_box import BlackBox
@@ -73,6 +74,8 @@ class EveryRow(ExitStack):
         alone.spec, alone.host_models = request.spec, request.host_models
         if self._call.journal is not None:
             alone.data_files = list(files_of(self._call.data))
+            journals = filter(None, repeated(self._call.journal))
+            require_outside(models, [path_of("journal", each) for each in journals])
         sources: list[Any] = [None, *request.updates]
         asked = self._sources(alone, every, sources, _asked_among(self._call, every))
         request.updates = [asked.get(at, source) for at, source in enumerate(sources)][1:]
