@@ -178,3 +178,11 @@ def test_a_result_survives_pickling_and_reads_as_text():
     assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
     assert repr(result).startswith("AUDIT  The gap in selection rate is 0.1")
     assert list(result.to_frame()["group"]) == ["Female", "Male"]
+
+
+def test_a_metric_that_is_absent_names_those_that_are_held():
+    asked = {"group": list("FFMM"), "decision": [0, 1, 1, 1], "truth": [0, 1, 0, 1]}
+    with pytest.raises(KeyError, match="has 'true_positive_rate', and no 'equal_opportunity'"):
+        stillfair.audit(**asked, metric="equal_opportunity").metrics["equal_opportunity"]
+    with pytest.raises(KeyError, match="has 'selection_rate', and no 'demographic_parity'"):
+        stillfair.check(**asked, update=[0, 1, 1, 1]).updates[0].metrics["demographic_parity"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from stillfair._views.base import ByPart, Counted, Floor, Group, Interval, Values, Verdict
-from stillfair._views.view import View, at
+from stillfair._views.view import ByMetric, View, at
 
 
 class GroupRate(View):
@@ -55,7 +55,7 @@ class MetricAudit(ByPart):
 
 
 class Audit(Counted):
-    metrics: dict[str, MetricAudit]
+    metrics: ByMetric[MetricAudit]
     # Both are None without `min_ratio`.
     verdict: Verdict | None = None
     floor: Floor | None = None

@@ -5,7 +5,7 @@ from typing import Literal
 
 from stillfair._views.base import ByPart, Counted, Floor, Group, Interval, Placed, Values, Verdict
 from stillfair._views.spending import Spending
-from stillfair._views.view import View, at
+from stillfair._views.view import ByMetric, View, at
 
 
 class GroupChange(View):
@@ -136,7 +136,7 @@ class UpdateResult(Judged):
     limiting_group: Group | None
     # Under `cutoffs`, two neighbouring ones, if only the scores between them keep it from a pass.
     limiting_step: tuple[float, ...] | None = None
-    metrics: dict[str, MetricChange]
+    metrics: ByMetric[MetricChange]
     # If undecided with unknown values: the bounds that unlimited rows like these would leave.
     at_unlimited_rows: Interval | None
     worsening: Worsening | None

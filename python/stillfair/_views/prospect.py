@@ -8,7 +8,7 @@ from stillfair._views.base import Counted, Group, Interval, Reported, Verdict
 from stillfair._views.check import GroupChange, UpdateResult
 from stillfair._views.hidden import figure
 from stillfair._views.spending import Spending
-from stillfair._views.view import View, at
+from stillfair._views.view import ByMetric, View, at
 
 
 class MetricValues(NamedTuple):
@@ -38,7 +38,7 @@ class ModelResult(View):
     accuracy: float | None
     # The first metric's gap, or its level if it has no groups.
     gap: float | None
-    metrics: dict[str, MetricValues]
+    metrics: ByMetric[MetricValues]
     settings: dict[str, Any]
     # With `min_ratio`: its verdict on that, and the ratio that decides it.
     floor_verdict: Verdict | None = None

@@ -5,11 +5,21 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import repeat
 from types import UnionType
-from typing import Any, ClassVar, Self, Union, get_args, get_origin
+from typing import Any, ClassVar, Self, TypeVar, Union, get_args, get_origin
 
+from stillfair._text import listed
 from stillfair._views.hidden import figure
 
 _REQUIRED: Any = object()
+_Figures = TypeVar("_Figures")
+
+
+class ByMetric(dict[str, _Figures]):
+    def __missing__(self, name: str) -> _Figures:
+        raise KeyError(
+            f"The result has {listed(self, 30)}, and no {name!r}. A metric that was asked for by "
+            "another name is under its own: demographic_parity is 'selection_rate'."
+        )
 
 
 def at(key: str | None, default: Any = _REQUIRED) -> Any:
@@ -109,11 +119,11 @@ def _reader(kind: Any) -> Callable[[Any, Any], Any]:
     if outer in (Union, UnionType):
         read = _reader(inner[0])
         return lambda json, details: None if json is None else read(json, details)
-    if outer is dict:
-        read = _reader(inner[1])
-        return lambda json, details: {
-            k: read(v, details and details.get(k)) for k, v in json.items()
-        }
+    if outer in (dict, ByMetric):
+        read = _reader(inner[-1])
+        return lambda json, details: outer(
+            {k: read(v, details and details.get(k)) for k, v in json.items()}
+        )
     if outer in (list, tuple, Sequence):
         read, make = _reader(inner[0]), tuple if outer is tuple else list
         return lambda json, details: make(map(read, _made(json), _made(details) or repeat(None)))
