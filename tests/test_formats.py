@@ -174,6 +174,9 @@ def test_dots_lead_to_nested_fields(name):
     assert counts(name, group=["doc.n", "out.hired"], decision="out.hired")[None] == (1, 1)
     with pytest.raises(InputError, match=r"Did you mean 'doc\.who\.sex'"):
         audit(name, group="doc.who.sx", decision="out.hired")
+    for decision in ("out.hired", "hired"):
+        with pytest.raises(InputError, match=r"Did you mean '(doc\.who\.sex|out\.hired)'\?"):
+            audit(name, decision=decision)
 
 
 def test_json_has_lists_and_keys_with_dots_and_one_spelling():

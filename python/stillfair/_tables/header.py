@@ -19,7 +19,8 @@ class HeadedTable(SourceTable):
     _needed: Sequence[str] = ()
 
     def _no_such_column(self, name: str) -> str:
-        if self.reading.columns or not self.names or any(map(self.has, self._needed)):
+        has_names = any(self.has(each) or self._fields_called(each) for each in self._needed)
+        if self.reading.columns or not self.names or has_names:
             return super()._no_such_column(name)
         return (
             f"There is no column {quoted(name)} in {self.label}, nor any other that was asked for. "

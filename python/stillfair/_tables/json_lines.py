@@ -20,6 +20,7 @@ from stillfair._text import listed, name_key
 
 _BATCH_ROWS = 1 << 17
 _NAMING_RECORDS = 20_000
+_SUGGESTING_RECORDS = 100
 _RECORDS = "read_json_objects($path, format = 'auto', hive_partitioning = false)"
 _NOT_EMPTY = (
     "CASE WHEN found[1] != '' OR json_type(json) != 'OBJECT' THEN true "
@@ -76,6 +77,17 @@ class JsonTable(HeadedTable):
             found = connection.execute(
                 f"SELECT DISTINCT unnest({keys}) AS name FROM {records} ORDER BY name",
                 {"path": self._pattern} | ({"under": _pointer(under)} if under else {}),
+            )
+            return [name for (name,) in found.fetchall()]
+
+    @cached_property
+    def _dotted_names(self) -> list[str]:
+        with self._connection() as connection:
+            found = connection.execute(
+                "SELECT DISTINCT replace(fullkey[3:], '\"', '') AS name FROM "
+                f"(FROM {_RECORDS} LIMIT {_SUGGESTING_RECORDS}) AS own, json_tree(own.json) "
+                "WHERE NOT contains(fullkey, '[') ORDER BY length(name), name",
+                {"path": self._pattern},
             )
             return [name for (name,) in found.fetchall()]
 

@@ -255,11 +255,18 @@ class Table(ABC):
 
     def _no_such_column(self, name: str) -> str:
         close = difflib.get_close_matches(name_key(name), self._positions, n=1)
-        guess = (
-            f" Did you mean {quoted(self.names[self._positions[close[0]][0]])}?" if close else ""
-        )
+        meant = self._fields_called(name) or [self.names[self._positions[key][0]] for key in close]
+        guess = f" Did you mean {' or '.join(map(quoted, meant[:3]))}?" if meant else ""
         has = f"Its columns are {listed(self.names, 30)}." if self.names else "It has no columns."
         return f"There is no column {quoted(name)} in {self.label or 'the table'}.{guess} {has}"
+
+    def _fields_called(self, name: str) -> list[str]:
+        """Those inside other fields, as doc.sex is for sex."""
+        return [own for own in self._dotted_names if name_key(own).endswith("." + name_key(name))]
+
+    @cached_property
+    def _dotted_names(self) -> list[str]:
+        return self.names
 
     @staticmethod
     def _require_rows(attached: list[Attached], rows: int | None) -> None:
