@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import balanced_accuracy_score
 
 import stillfair
 from stillfair import InputError
@@ -91,3 +92,9 @@ def test_a_shared_mismatch_does_not_tell_one_persons_decision():
     for page in (result.to_markdown(), result.to_html(), result.to_csv()):
         assert "Unstated" not in page
         assert "hash of the rows" in page
+
+
+@pytest.mark.parametrize("metric", [{"accuracy": balanced_accuracy_score}, balanced_accuracy_score])
+def test_a_function_is_not_taken_for_the_metric_that_labels_it(metric):
+    with pytest.raises(InputError, match="no function or dict"):
+        stillfair.audit(group=list("FM"), decision=[0, 1], truth=[0, 1], metric=metric)

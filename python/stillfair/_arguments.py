@@ -60,6 +60,17 @@ def repeated(value: Any) -> list[Any]:
     return [as_text(v) if isinstance(v, bytes) else v for v in (value if several else [value])]
 
 
+def metrics(value: Any) -> list[str]:
+    """The keys of Fairlearn's dict are only labels, and need not say what its functions do."""
+    names = repeated(value)
+    if isinstance(value, Mapping) or any(map(callable, names)):
+        raise InputError(
+            "--metric takes names, such as 'recall', and no function or dict, since each metric "
+            "needs its own bounds."
+        )
+    return list(map(str, names))
+
+
 def comma_list(value: Any) -> list[Any]:
     return (
         [part.strip() for part in value.split(",")] if isinstance(value, str) else repeated(value)

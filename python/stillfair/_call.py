@@ -85,9 +85,10 @@ class Call(Options):
                 self.small_groups,
             )
         )
-        spec.metrics, spec.positive, spec.truth_positive, spec.unknown = (
+        spec.metrics = arguments.metrics(self.metric)
+        spec.positive, spec.truth_positive, spec.unknown = (
             list(map(str, arguments.repeated(values)))
-            for values in (self.metric, self.positive, self.truth_positive, self.unknown)
+            for values in (self.positive, self.truth_positive, self.unknown)
         )
         spec.features = list(map(str, arguments.comma_list(self.features)))
         spec.categorical = list(map(str, arguments.comma_list(self.categorical)))
