@@ -152,3 +152,12 @@ def test_a_policy_is_one_page_to_sign_that_gives_its_cut_offs(rows):
     page = result.to_html()
     assert [page.count(part) for part in ("Signature", "<h1", 'class="sf-test"')] == [1, 1, 2]
     assert "<dt>&lt;i&gt;owner</dt><dd>&lt;script&gt;risk</dd>" in page
+
+
+@pytest.mark.parametrize("selected", range(4))
+def test_a_group_of_fifty_is_not_passed_over_because_few_are_selected(selected):
+    group = ["A"] * 50 + ["B", "C"] * 500
+    decision = [at < selected for at in range(50)] + [True] * 500 + [False] * 500
+    assert "enough rows" not in stillfair.audit(group=group, decision=decision).text(width=999)
+    kept = stillfair.check(group=group, decision=decision, update=decision, epsilon=0.2)
+    assert "Preserved does not mean fair: A is selected" in kept.text(width=999)

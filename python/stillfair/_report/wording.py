@@ -131,7 +131,7 @@ def is_unsure(rate: Interval, measure: Measure) -> bool:
     if measure.is_amount:
         return rate.high - rate.low > (measure.spread or math.inf)
     # Near 0 or 1, a handful of rows give a narrower interval.
-    return rate.high - rate.low > (WIDE / 3 if rate.low < 0.01 or rate.high > 0.99 else WIDE)
+    return rate.high - rate.low > (WIDE / 2 if rate.low < 0.01 or rate.high > 0.99 else WIDE)
 
 
 def about(rows: int) -> str:
