@@ -62,8 +62,9 @@ class LabelledTable(SourceTable):
         ) as error:
             cause = "" if isinstance(error, UnicodeError) else f": {printable(str(error))}"
             raise InputError(
-                f"{self.label} cannot be read as a {self._kind} file{cause.rstrip('.')}. If its "
-                "text is in an older encoding, give it, such as --encoding cp1252."
+                f"{self.label} cannot be read as a {self._kind} file{cause.rstrip('.')}. It may "
+                "be cut short. If its text is in an older encoding, give it, such as --encoding "
+                "cp1252."
             ) from None
 
     def every_column(self, start: int, stop: int) -> list[Any]:
