@@ -180,9 +180,11 @@ def test_a_result_survives_pickling_and_reads_as_text():
     assert list(result.to_frame()["group"]) == ["Female", "Male"]
 
 
-def test_a_metric_that_is_absent_names_those_that_are_held():
+def test_a_metric_is_found_by_any_name_that_asks_for_it_alone():
     asked = {"group": list("FFMM"), "decision": [0, 1, 1, 1], "truth": [0, 1, 0, 1]}
-    with pytest.raises(KeyError, match="has 'true_positive_rate', and no 'equal_opportunity'"):
-        stillfair.audit(**asked, metric="equal_opportunity").metrics["equal_opportunity"]
-    with pytest.raises(KeyError, match="has 'selection_rate', and no 'demographic_parity'"):
-        stillfair.check(**asked, update=[0, 1, 1, 1]).updates[0].metrics["demographic_parity"]
+    changes = stillfair.check(**asked, update=[0, 1, 1, 1]).updates[0].metrics
+    assert changes["demographic_parity"] is changes["selection_rate"]
+    metrics = stillfair.audit(**asked, metric="equal_opportunity").metrics
+    for name in ("equalized_odds", "demographic_parity", "nothing", 0):
+        with pytest.raises(KeyError, match=f"has 'true_positive_rate', and no {name!r}"):
+            metrics[name]

@@ -139,6 +139,24 @@ def test_a_header_and_a_cell_may_be_longer_than_a_block():
     assert rows_in("rows.csv") == [("F", "1"), ("M", "2")]
 
 
+@pytest.mark.parametrize(
+    ("first", "columns"), [('sex,score,"note', None), ('"F,1,x', ["sex", "score", "note"])]
+)
+def test_a_stray_quote_in_the_first_line_swallows_no_rows(first, columns):
+    with open("rows.csv", "w") as file:
+        file.write("\n".join([first, *["F,1,x", "M,0,x"] * 9, 'F,1,"ok"', *["M,1,x"] * 9]))
+    with pytest.raises(InputError, match=r"Line 1 .* opens a quote"):
+        rows_in("rows.csv", columns=columns)
+
+
+def test_rows_after_a_cell_of_many_pieces_are_read(monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1 << 22)
+    long = "a,b,c\n" * 100_000
+    with open("rows.csv", "w") as file:
+        file.write(f'sex,score,note\nF,1,"{long}"\n' + "M,2,\n" * 100_000)
+    assert rows_in("rows.csv") == [("F", "1")] + [("M", "2")] * 100_000
+
+
 def test_a_row_has_a_limit(monkeypatch):
     monkeypatch.setattr(delimited, "_LONGEST_ROW", 1 << 20)
     with open("rows.csv", "w") as file:

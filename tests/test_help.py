@@ -34,7 +34,7 @@ def test_common_options_come_first_and_then_the_five_choices():
     sections = dict(zip(parts[1::2], parts[2::2], strict=True))
     expected = {
         "common options": "--update ",
-        "which units are independent": "--cluster ",
+        "which rows count, and which belong together": "--cluster ",
         "which groups": "--within ",
         "which output": "--top ",
         "which measure": "--metric ",

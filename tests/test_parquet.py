@@ -7,7 +7,7 @@ import pytest
 
 import stillfair
 from stillfair import InputError
-from stillfair._tables import open_table, runs
+from stillfair._tables import Reading, open_table, runs
 
 ASKED = {"group": "sex", "decision": "score", "threshold": 0.5}
 
@@ -115,12 +115,22 @@ def test_small_files_give_what_they_give_one_by_one(tmp_path, monkeypatch, kind,
 def test_a_run_ends_where_a_folders_value_that_was_asked_for_changes(tmp_path):
     for at in range(10):
         write(tmp_path / f"rows/site={'AB'[at > 2]}/week={at}/rows.parquet", part(at))
-    batches = list(open_table("rows", None, ["site", "id"]).batches(["site", "id"]))
+    batches = list(
+        open_table("rows", Reading(joins_files=True), ["site", "id"]).batches(["site", "id"])
+    )
     assert [batch.rows for batch in batches] == [120, 160, 120]
     found = [(b.column("site").to_pylist(), b.column("id").to_pylist()) for b in batches]
     assert [pair for sites, ids in found for pair in zip(sites, ids, strict=True)] == [
         ("AB"[number >= 120], number) for number in range(400)
     ]
+
+
+def test_files_that_grow_as_they_are_read_are_taken_one_by_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "_MOST_BYTES", 100_000)
+    for at in range(4):
+        write(tmp_path / f"rows/{at}.parquet", part(at) | {"prompt": ["x" * 1000] * 40})
+    table = open_table("rows", Reading(joins_files=True), ["id"])
+    assert [batch.rows for batch in table.batches(["id"])] == [40] * 4
 
 
 def test_a_damaged_file_among_small_ones_is_named(tmp_path):

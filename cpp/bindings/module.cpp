@@ -91,6 +91,11 @@ NB_MODULE(_core, module) {
   bind_error(module);
   bind_text(module);
   module.def("metric_names", &metric_names);
+  module.def("own_metric_names", [](const std::string& name) {
+    Texts names;
+    for (const Property& each : properties_named(name)) names.push_back(each.name);
+    return names;
+  });
   module.def("active_isa", [] { return std::string(name_of(active_isa())); });
   module.def("use_isa", [](const std::string& name) { use_isa(name); });
   module.def("supported_isas", [] {

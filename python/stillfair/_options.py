@@ -35,7 +35,7 @@ class _Section:
 
 _positional = _Section(None)
 # The five choices that make a question.
-_units = _Section("which units are independent")
+_units = _Section("which rows count, and which belong together")
 _groups = _Section("which groups")
 _outputs = _Section("which output")
 _measure = _Section("which measure")
@@ -62,7 +62,7 @@ class Options:
 
     record: Place = _positional("RECORD", "a record that audit --save or check --save wrote")
     data: Any = _positional(
-        "DATA", "CSV, Parquet, JSON Lines or xlsx; a folder or glob of them; or -"
+        "DATA", "CSV, Parquet, JSON Lines, xlsx or another table; a folder or glob of them; or -"
     )
 
     count: Any = _units("COL", "how many rows each row stands for")

@@ -72,17 +72,16 @@ def request_of(call: Call) -> Request:
     return request
 
 
-def data_of(data: Any, reading: Reading) -> Callable[[list[str], Sequence[str], int], Opened]:
+def data_of(data: Any, reading: Reading) -> Callable[[list[str], Sequence[str], int, bool], Opened]:
     """The engine calls it once it knows the columns, and the values that are missing."""
     return partial(_open, data, reading)
 
 
 def _open(
-    data: Any, reading: Reading, columns: list[str], missing: Sequence[str], rows: int
+    data: Any, reading: Reading, columns: list[str], missing: Sequence[str], rows: int, joins: bool
 ) -> Opened:
-    return Opened(
-        open_table(data, replace(reading, missing=tuple(missing)), columns), columns, rows
-    )
+    reading = replace(reading, missing=tuple(missing), joins_files=joins)
+    return Opened(open_table(data, reading, columns), columns, rows)
 
 
 def files_of(data: Any) -> Iterable[Path]:

@@ -84,6 +84,23 @@ def test_files_categories_and_every_command(tmp_path):
             stillfair.monitor(rows, state=tmp_path / "state.json", **given)
 
 
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+@pytest.mark.parametrize("layout", ["after a test file", "in shards", "in shards, then others"])
+def test_training_rows_are_found_among_a_folders_files(tmp_path, ending, layout):
+    def folder_of(rows, name):
+        shards = [rows[start : start + 500] for start in range(0, ROWS, 500)]
+        others = people(1500, 2)
+        parts = {"after a test file": [others, rows], "in shards": shards}
+        (tmp_path / name).mkdir()
+        for at, part in enumerate(parts.get(layout, [*shards, others])):
+            getattr(part, f"to_{ending}")(tmp_path / name / f"{at:02}.{ending}", index=False)
+        return tmp_path / name
+
+    model = trained(MODELS["lightgbm"])
+    assert is_refused(model, folder_of(TRAINING, "old"))
+    assert not is_refused(model, folder_of(NEW, "new"))
+
+
 def test_counts_add_over_batches(monkeypatch):
     monkeypatch.setattr("stillfair._tables.table.BATCH_ROWS", 700)
     model = trained(MODELS["lightgbm"])

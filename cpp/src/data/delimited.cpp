@@ -54,19 +54,22 @@ std::span<const SplitLines> DelimitedReader::split(std::string_view text, bool i
     const std::size_t line_end = text.find_first_of(kLineBreaks, cuts.back() + kPieceBytes);
     cuts.push_back(line_end < text.size() ? line_end + 1 : text.size());
   } while (cuts.back() < text.size());
-  const std::size_t count = cuts.size() - 1;
-  pieces_.resize(std::max(pieces_.size(), count));
-  scratch_.resize(std::max<std::size_t>(scratch_.size(), worker_count(threads_, count)));
+  const auto count = [&] { return cuts.size() - 1; };
+  pieces_.resize(std::max(pieces_.size(), count()));
+  scratch_.resize(std::max<std::size_t>(scratch_.size(), worker_count(threads_, count())));
   const auto split_piece = [&](std::size_t at, unsigned worker) {
-    pieces_[at].split(text.substr(cuts[at], cuts[at + 1] - cuts[at]), is_end && at + 1 == count,
+    pieces_[at].split(text.substr(cuts[at], cuts[at + 1] - cuts[at]), is_end && at + 1 == count(),
                       format_, scratch_[worker]);
   };
 
   // A cut seldom falls within quotes. Where one did, the piece after it is split again.
-  parallel_for(count, threads_, split_piece);
+  parallel_for(count(), threads_, split_piece);
   std::size_t good = 1;
-  for (; good < count && !pieces_[good - 1].ragged; ++good) {
-    const std::size_t start = cuts[good - 1] + pieces_[good - 1].used;
+  for (; good < count() && !pieces_[good - 1].ragged; ++good) {
+    const std::size_t used = pieces_[good - 1].used;
+    // One cell may fill all the rest, and each piece would go over it from its start.
+    if (used == 0) cuts.erase(cuts.begin() + good + 1, cuts.end() - 1);
+    const std::size_t start = cuts[good - 1] + used;
     if (std::exchange(cuts[good], start) != start) split_piece(good, 0);
   }
   return std::span(pieces_).first(good);

@@ -13,6 +13,8 @@ struct Wanted {
   // The most rows in a batch.
   std::size_t rows = 1 << 20;
   unsigned threads = 0;
+  // Whether one batch may hold several files. A model looks for its training rows in each.
+  bool joins_files = false;
 };
 
 // Fewer rows for more models, so that a batch's decisions take bounded memory.

@@ -21,8 +21,7 @@ constexpr std::size_t kBuckets = 1024;
 constexpr std::size_t kFewValues = 200;
 constexpr std::size_t kWalkedRows = 1 << 14;
 
-// Two tests share the false alarms: of all the rows, and of those where the training rows stood.
-double needed_evidence() { return std::log(2 / TrainingRows::kFalseAlarm); }
+double needed_evidence() { return std::log(TrainingRows::kTests / TrainingRows::kFalseAlarm); }
 
 double log_choose(double n, double k) {
   int sign = 0;  // std::lgamma writes its sign to a global
@@ -105,9 +104,10 @@ bool TrainingRows::comparable(std::size_t total) const {
   return total <= kSizeRatio * training_rows_ && training_rows_ <= kSizeRatio * total;
 }
 
-// The counts are: all rows by leaf, those where the training rows stood by leaf, and the buckets.
-TrainingRows::Counts TrainingRows::count(const FeatureRows& rows, std::size_t first_row,
-                                         std::size_t total, unsigned threads) const {
+// The counts are each test's rows by leaf, and then the buckets.
+TrainingRows::Counts TrainingRows::count(const FeatureRows& rows, Place in_table, Place in_file,
+                                         unsigned threads) const {
+  const auto [first_row, total] = in_table;
   require(rows.features() >= tree_.features(), "The rows lack a feature that the tree reads.");
   if (first_row + rows.size() > kSizeRatio * training_rows_) return {};
   std::size_t counted = rows.size();
@@ -122,7 +122,11 @@ TrainingRows::Counts TrainingRows::count(const FeatureRows& rows, std::size_t fi
   const std::size_t nodes = trained_.size();
   const std::size_t tasks = (counted + kWalkedRows - 1) / kWalkedRows;
   std::vector<Counts> parts(std::max(worker_count(threads, tasks), 1U),
-                            Counts(2 * nodes + kBuckets));
+                            Counts(kTests * nodes + kBuckets));
+  const bool may_be_their_file = in_file.total == 0 || comparable(in_file.total);
+  const auto stood = [&](std::size_t place) {
+    return place < training_rows_ && (drawn_.empty() || drawn_[place] != 0);
+  };
   parallel_for(tasks, threads, [&](std::size_t task, unsigned worker) {
     std::vector<double> row(tree_.features());
     for (std::size_t at = task * kWalkedRows; at < std::min(counted, (task + 1) * kWalkedRows);
@@ -133,11 +137,10 @@ TrainingRows::Counts TrainingRows::count(const FeatureRows& rows, std::size_t fi
         hash = std::rotl(hash, 23) + scramble(std::bit_cast<std::uint64_t>(row[feature]));
       }
       const std::size_t leaf = tree_.leaf_for(row);
-      const std::size_t place = first_row + at;
-      const bool stood = place < training_rows_ && (drawn_.empty() || drawn_[place] != 0);
       parts[worker][leaf] += 1;
-      parts[worker][nodes + leaf] += stood ? 1 : 0;
-      parts[worker][2 * nodes + scramble(hash) % kBuckets] += 1;
+      parts[worker][nodes + leaf] += stood(in_table.first_row + at) ? 1 : 0;
+      parts[worker][2 * nodes + leaf] += may_be_their_file && stood(in_file.first_row + at) ? 1 : 0;
+      parts[worker][kTests * nodes + scramble(hash) % kBuckets] += 1;
     }
   });
   for (const Counts& part : std::span(parts).subspan(1)) {
@@ -148,15 +151,18 @@ TrainingRows::Counts TrainingRows::count(const FeatureRows& rows, std::size_t fi
 
 bool TrainingRows::found(std::span<const std::uint64_t> counts, std::size_t total) const {
   const std::size_t nodes = trained_.size();
-  require(counts.size() == 2 * nodes + kBuckets, "These counts are another tree's.");
+  require(counts.size() == kTests * nodes + kBuckets, "These counts are another tree's.");
   // The rows of a designed or stratified table are not independent, and new ones fill the leaves
   // just as the old did. Such a table repeats a few values, or each value equally often.
-  const std::size_t values = kBuckets - std::ranges::count(counts.subspan(2 * nodes), 0U);
+  const std::size_t values = kBuckets - std::ranges::count(counts.subspan(kTests * nodes), 0U);
   const std::uint64_t repeats = std::accumulate(
       counts.begin(), counts.begin() + std::ptrdiff_t(nodes), std::uint64_t{0},
       [](std::uint64_t divisor, std::uint64_t count) { return std::gcd(divisor, count); });
   if (!comparable(total) || values < std::min(kFewValues, total / 4) || repeats > 1) return false;
-  return fits(counts.first(nodes)) || fits(counts.subspan(nodes, nodes));
+  for (std::size_t test = 0; test < kTests; ++test) {
+    if (fits(counts.subspan(test * nodes, nodes))) return true;
+  }
+  return false;
 }
 
 bool TrainingRows::fits(std::span<const std::uint64_t> leaves) const {

@@ -21,6 +21,9 @@ class TrainingRows {
   // The most that independent new rows risk being taken for training rows.
   static constexpr double kFalseAlarm = 1e-9;
 
+  // Of all the rows, and of those where the training rows stood in the table, and in a file.
+  static constexpr std::size_t kTests = 3;
+
   // The counts of several batches add, element by element.
   using Counts = std::vector<std::uint64_t>;
 
@@ -28,10 +31,14 @@ class TrainingRows {
   // was fitted to a draw from the training rows, `drawn` marks those, in their order.
   TrainingRows(std::span<const Tree> trees, std::vector<std::uint8_t> drawn);
 
-  // `rows` start at `first_row` of a table of `total` rows, or of an unknown number if that is 0.
+  // Where some rows start among `total`, which is 0 if that is unknown.
+  struct Place {
+    std::size_t first_row = 0;
+    std::size_t total = 0;
+  };
+
   // Empty where the table's size rules out an answer, which costs no time.
-  Counts count(const FeatureRows& rows, std::size_t first_row, std::size_t total,
-               unsigned threads = 0) const;
+  Counts count(const FeatureRows& rows, Place in_table, Place in_file, unsigned threads = 0) const;
   // Given the counts of all of a table's `total` rows.
   bool found(std::span<const std::uint64_t> counts, std::size_t total) const;
 

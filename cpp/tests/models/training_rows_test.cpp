@@ -67,9 +67,9 @@ TEST(TrainingRows, TheChanceOfAFalseRefusalIsTheStatedOne) {
     const std::vector<std::uint8_t> drawn(std::accumulate(fitted.begin(), fitted.end(), 0));
     const TrainingRows test(std::vector{chain_of(fitted)}, drawn);
     const auto counts =
-        test.count(FeatureRows::row_major(values.data(), values.size(), 1), 0, 0, 1);
+        test.count(FeatureRows::row_major(values.data(), values.size(), 1), {}, {}, 1);
     const bool is_found = test.found(counts, values.size());
-    EXPECT_EQ(is_found, chance <= TrainingRows::kFalseAlarm / 2) << trial;
+    EXPECT_EQ(is_found, chance <= TrainingRows::kFalseAlarm / 3) << trial;
     refused += int{is_found};
   }
   EXPECT_GT(refused, 20);

@@ -102,15 +102,16 @@ class Asked:
         gets one for a few rows of many."""
         if batch.rows < _OWN_ROWS or picked.size * 64 > batch.rows:
             return nullcontext()
-        return _thread_pools(type(self.predictor.model)).limit(limits=1)  # type: ignore[no-any-return]
+        pools = _thread_pools(type(self.predictor.model).__module__)
+        return pools.limit(limits=1)  # type: ignore[no-any-return]
 
     def _features(self, batch: Batch) -> Features:
         return Features(batch, tuple(self.columns), frozenset(self.categorical))
 
 
 @cache
-def _thread_pools(_model: type) -> Any:
-    """Those loaded by the time that such a model is first met. Finding them is slow."""
+def _thread_pools(_library: str) -> Any:
+    """Those loaded by the time that a model of that library is first met. Finding them is slow."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

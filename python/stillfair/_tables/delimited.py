@@ -18,7 +18,7 @@ from stillfair._tables.header import HeadedTable, Header, find_header, require_h
 from stillfair._tables.table import Reading
 from stillfair._tables.unpacking import Plain
 from stillfair._tables.window import Window
-from stillfair._text import counted, listed, name_key, quoted
+from stillfair._text import counted, listed, quoted
 
 _DELIMITERS = ",;\t|"
 _BLOCK_BYTES = 1 << 23
@@ -45,6 +45,8 @@ class DelimitedTable(HeadedTable):
                 for _ in islice(rows, header.data_starts):
                     pass
                 self._lines_before_data = rows.line_num
+            if self._lines_before_data > header.data_starts:
+                self._require_closed_quotes(header.data_starts)
         super().__init__(label, header.names, reading, None)
         self.notes = header.notes(label)
         self.points_are_ambiguous = self._delimiter == ";"
@@ -114,6 +116,8 @@ class DelimitedTable(HeadedTable):
                 text, is_end = window.text[start:], window.is_end
                 block = reader.read(text, is_end, where if self.may_hold_totals else None)
                 self._require_whole_rows(block, first_row, len(text))
+                if is_end and not first_row:
+                    self.rows = block.rows
                 if block.rows:
                     yield block.rows, [self._array(*each) for each in block.columns()]
                 if is_end:
@@ -136,20 +140,22 @@ class DelimitedTable(HeadedTable):
             return
         self._require_closed_quotes()
         row = self.where(first_row + block.rows).replace("row", "Row", 1)
-        if not block.ragged:
+        if is_too_long:
             raise InputError(f"{row} is longer than the limit of {_LONGEST_ROW >> 20} MB.")
+        if not block.ragged:
+            raise InputError(f"{self.label} has a quote that is not properly closed.")
         raise InputError(
             f"{row} has {counted(block.ragged, 'cell')} where there are {len(self.names)} "
             "columns. Remove it if it is not data, and put quotes around "
             "values that hold the delimiter. If the header is short of names, give --columns."
         )
 
-    def _require_closed_quotes(self) -> None:
+    def _require_closed_quotes(self, first_rows: int | None = None) -> None:
         """Refuses a stray quote, which would otherwise swallow the rows after it into one cell."""
         with self._rows(self._delimiter, strict=True) as rows:
             last_good_line = 0
             try:
-                for _ in rows:
+                for _ in islice(rows, first_rows):
                     last_good_line = rows.line_num
             except csv.Error:
                 raise InputError(
@@ -189,7 +195,7 @@ def _header_in(
     if not found or (given and len(found) > 1):
         return None
     best = max(found, key=lambda pair: pair[0].fit)
-    return best if best[0].fit[:2] == (1 if given else len(set(map(name_key, needed))), 1) else None
+    return best if best[0].is_sure else None
 
 
 @lru_cache(maxsize=8)

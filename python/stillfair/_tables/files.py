@@ -113,7 +113,7 @@ class FileTable(Table):
     def _runs(self, columns: list[str]) -> Iterator[tuple[Sequence[int], "Run | None"]]:
         """The files in their order: several that have been read together, or one."""
         every = range(len(self.paths))
-        if len(every) == 1 or reader_of(self.paths[0]) != PARQUET:
+        if len(every) == 1 or not self.reading.joins_files or reader_of(self.paths[0]) != PARQUET:
             yield from (([index], None) for index in every)
             return
         from stillfair._tables.runs import Run, stretches_of

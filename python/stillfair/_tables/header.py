@@ -36,6 +36,8 @@ class Header:
     titles: int
     # Greater is a better fit. If no row holds every column, the best one explains the refusal.
     fit: tuple[int, bool, int, int]
+    # Whether it is of several cells, and holds all that was asked for.
+    is_sure: bool
     has_data_above: bool = False
 
     def notes(self, label: str) -> list[str]:
@@ -58,15 +60,15 @@ def find_header(
             continue
         if given is None:
             fit = (len(wanted.intersection(keys)), filled > 1, -number, filled)
-            header = Header(list(cells), number + 1, len(titles), fit)
             found = wanted.issubset(keys) and filled > 1
+            header = Header(list(cells), number + 1, len(titles), fit, found)
         else:
             # The file's own header may stand there after all, even short of some names.
             is_header = keys == [name_key(name) for name in given[: len(keys)]] and filled > 1
             is_title = not is_header and _is_title(keys, first[number + 1 :], len(given))
             fits = is_header or (len(cells) == len(given) and not is_title)
             fit = (fits, len(cells) > 1, -number, len(cells))
-            header = Header(list(given), number + is_header, len(titles), fit)
+            header = Header(list(given), number + is_header, len(titles), fit, all(fit[:2]))
             found = not is_title
         if best is None or header.fit > best.fit:
             best = header

@@ -82,11 +82,14 @@ class JsonTable(HeadedTable):
 
     @cached_property
     def _dotted_names(self) -> list[str]:
+        """Those in most of the first records. A rarer key may be a person's name."""
         with self._connection() as connection:
             found = connection.execute(
-                "SELECT DISTINCT replace(fullkey[3:], '\"', '') AS name FROM "
-                f"(FROM {_RECORDS} LIMIT {_SUGGESTING_RECORDS}) AS own, json_tree(own.json) "
-                "WHERE NOT contains(fullkey, '[') ORDER BY length(name), name",
+                f"WITH own AS (FROM {_RECORDS} LIMIT {_SUGGESTING_RECORDS}) "
+                "SELECT replace(fullkey[3:], '\"', '') AS name FROM own, json_tree(own.json) "
+                "WHERE NOT contains(fullkey, '[') GROUP BY name "
+                "HAVING count(*) > greatest(1, (SELECT count(*) FROM own) / 2) "
+                "ORDER BY length(name), name",
                 {"path": self._pattern},
             )
             return [name for (name,) in found.fetchall()]

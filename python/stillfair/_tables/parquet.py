@@ -1,5 +1,6 @@
 """Parquet files."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -48,9 +49,12 @@ class ParquetTable(SourceTable):
             if not (types.is_integer(kind) or types.is_floating(kind) or types.is_nested(kind))
         ]
 
-    def read_alike(self, paths: Sequence[str], positions: Sequence[int]) -> list[pa.Table]:
-        """These columns of each file, or nothing unless all are small and have this schema."""
-        if len(set(self.names)) != len(self._schema) or len(self.names) != len(self._schema):
+    def read_alike(
+        self, paths: Sequence[str], positions: Sequence[int], room: float = math.inf
+    ) -> list[pa.Table]:
+        """These columns of each file. Nothing unless all are small and have this schema, and their
+        bytes fit the `room`."""
+        if not len(set(self.names)) == len(self.names) == len(self._schema):
             return []
         names = {self.names[position] for position in positions}
         leaves = [at for at, steps in enumerate(self._leaves) if steps[0] in names]
@@ -63,6 +67,8 @@ class ParquetTable(SourceTable):
                 if not is_small or not reader.schema_arrow.equals(self._schema):
                     return []
                 parts.append(reader.read_all(leaves, use_threads=False))
+            if (room := room - parts[-1].get_total_buffer_size()) < 0:
+                return []
         return parts if leaves else []
 
     def _searched_between(

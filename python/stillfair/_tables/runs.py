@@ -20,6 +20,8 @@ from stillfair._text import printable
 
 _MOST_FILES = 100
 _SMALL_BYTES = 1 << 18
+# Once they are read, when a repeated text takes far more room.
+_MOST_BYTES = 1 << 24
 
 
 def stretches_of(
@@ -59,7 +61,7 @@ class Run(ColumnTable):
         asked = {at for name in columns for at in like.positions_of(name)}
         read = sorted(asked.union(like.worded_positions()))
         try:
-            parts = like.read_alike(paths, read)
+            parts = like.read_alike(paths, read, _MOST_BYTES)
             run = cls(like, paths, parts, read) if parts else None
         except (OSError, pa.ArrowException):
             return None
@@ -71,8 +73,8 @@ class Run(ColumnTable):
         return f"row {row - self._starts[file] + 1:,} of {printable(self._paths[file])}"
 
     def every_column(self, start: int, stop: int) -> Iterator[Any]:
-        parts = self._like.read_alike(self._paths, range(len(self.names)))
-        return (column[start:stop] for column in pa.concat_tables(parts).columns)
+        for position in range(len(self.names)):
+            yield pa.concat_tables(self._like.read_alike(self._paths, [position]))[0][start:stop]
 
     def first_rows(self, columns: Sequence[str]) -> list[bytes]:
         """For each file, the hashes that find a copy of it."""

@@ -32,6 +32,8 @@ class Reading:
     decimal: str | None = None
     missing: tuple[str, ...] = ()
     threads: int = 0
+    # Whether one batch may hold several small files.
+    joins_files: bool = False
 
     def refuse(self, label: str, *options: str) -> None:
         """Refuses those of these options that were given, for a format that has no use for them."""

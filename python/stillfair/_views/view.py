@@ -2,11 +2,13 @@
 
 import pickle
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import repeat
 from types import UnionType
 from typing import Any, ClassVar, Self, TypeVar, Union, get_args, get_origin
 
+from stillfair._core import InputError, own_metric_names
 from stillfair._text import listed
 from stillfair._views.hidden import figure
 
@@ -15,11 +17,13 @@ _Figures = TypeVar("_Figures")
 
 
 class ByMetric(dict[str, _Figures]):
+    """A metric is also found by any other name that asks for it alone."""
+
     def __missing__(self, name: str) -> _Figures:
-        raise KeyError(
-            f"The result has {listed(self, 30)}, and no {name!r}. A metric that was asked for by "
-            "another name is under its own: demographic_parity is 'selection_rate'."
-        )
+        with suppress(InputError, TypeError):
+            if len(own := own_metric_names(name)) == 1 and own[0] in self:
+                return self[own[0]]
+        raise KeyError(f"The result has {listed(self, 30)}, and no {name!r}.")
 
 
 def at(key: str | None, default: Any = _REQUIRED) -> Any:
