@@ -276,3 +276,15 @@ def test_only_what_could_be_a_pickle_is_called_one(name, content, kind):
     with pytest.raises(InputError, match=kind) as refusal:
         stillfair.check(ROWS, group="sex", decision="hired", update=Path(saved(name, content)))
     assert "pickle" not in str(refusal.value)
+
+
+def test_a_broken_formula_in_a_spreadsheet_is_not_a_missing_value(tmp_path):
+    def audited(error, **options):
+        path = tmp_path / "rows.xlsx"
+        pd.DataFrame({"sex": list("FFMM"), "score": [0.9, error, 0.2, 0.7]}).to_excel(path)
+        asked = {"group": "sex", "decision": "score", "threshold": 0.5, "drop_missing": True}
+        return stillfair.audit(path, **asked, **options)
+
+    with pytest.raises(InputError, match=r"row 2 .* has '#DIV/0!'"):
+        audited("#DIV/0!")
+    assert audited("#N/A").rows == audited("#DIV/0!", missing="#DIV/0!").rows == 3

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
 
 from stillfair._core import InputError, Storage
 from stillfair._tables.arrays import text_array
@@ -80,7 +80,7 @@ def _sheets_allowed(names: list[str], wanted: str | None, label: str) -> list[st
 
 def _unmerged(sheet: CalamineSheet, first_row: int) -> list[list[Any]]:
     """The rows from `first_row` on. A cell merged downwards holds its value in each of its rows."""
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         if first_row <= top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
@@ -89,6 +89,9 @@ def _unmerged(sheet: CalamineSheet, first_row: int) -> list[list[Any]]:
 
 
 def _text_of(cell: Any, decimal_mark: str = ".") -> str:
+    if isinstance(cell, CellError):
+        # A lookup that found nothing is a missing value. Any other error is a broken formula.
+        return "" if cell.value in ("#N/A", "#NULL!") else cell.value
     if not isinstance(cell, float):
         return str(cell)
     return str(int(cell)) if cell.is_integer() else str(cell).replace(".", decimal_mark)
