@@ -1,12 +1,14 @@
 """JSON Lines, or a JSON array of records, read by DuckDB with every value as text."""
 
 import glob
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
 import duckdb
 import pyarrow as pa
@@ -28,6 +30,22 @@ _NOT_EMPTY = (
 )
 
 
+class _Database:
+    """Starting one takes longer than a small file does, so the tables that are open share it."""
+
+    _open: ClassVar[WeakValueDictionary[tuple[int, int], "_Database"]] = WeakValueDictionary()
+
+    def __init__(self, threads: int) -> None:
+        config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
+        self.connection = duckdb.connect(config=config | ({"threads": threads} if threads else {}))
+
+    @classmethod
+    def of(cls, threads: int) -> "_Database":
+        # A forked child has none of its parent's threads.
+        key = (os.getpid(), threads)
+        return cls._open.get(key) or cls._open.setdefault(key, cls(threads))
+
+
 class JsonTable(HeadedTable):
     omits_nulls = True
 
@@ -39,6 +57,7 @@ class JsonTable(HeadedTable):
                 f"Numbers in JSON have decimal points. Read {label} without --decimal."
             )
         self._needed = needed
+        self._database = _Database.of(reading.threads)
         self.names = self._keys_in(f"(FROM {_RECORDS} LIMIT {_NAMING_RECORDS})")
         if not set(map(name_key, needed)) <= set(map(name_key, self.names)):
             self.names = self._keys_in(_RECORDS)
@@ -121,11 +140,8 @@ class JsonTable(HeadedTable):
 
     @contextmanager
     def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
-        if self.reading.threads:
-            config["threads"] = self.reading.threads
         try:
-            with duckdb.connect(config=config) as connection:
+            with self._database.connection.cursor() as connection:
                 connection.execute("SET enable_progress_bar = false")
                 yield connection
         except (duckdb.Error, OSError) as error:
