@@ -43,7 +43,7 @@ def large() -> None:
             forms["pandas"] = frame.to_pandas()
         for form, table in forms.items():
             ours = best_seconds(partial(stillfair.audit, table, group="group", decision="decision"))
-            print_ratio(f"audit, 5M rows of {form}, {shape}", ours, "Polars group_by", peer, 1)
+            print_ratio(f"audit, 5M rows of {form}, {shape}", ours, "Polars group_by", peer, 2)
 
     frame = shapes["6 text groups"].to_pandas()
     ours = best_seconds(partial(stillfair.audit, frame, group="group", decision="decision"))

@@ -63,7 +63,7 @@ def by_duckdb(place: str) -> None:
 
 def best(work: Callable[[], object]) -> float:
     clock = time.process_time if THREADS == 1 else time.perf_counter
-    return best_seconds(work, 2, clock)
+    return best_seconds(work, 5, clock)
 
 
 if __name__ == "__main__":
@@ -71,5 +71,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for shape, place in write_shapes(Path(scratch)).items():
             times = [best(partial(run, place)) for run in (by_stillfair, by_polars, by_duckdb)]
-            cells = " | ".join(f"{seconds:.2f} s" for seconds in times)
-            print(f"| {shape} | {cells} | {times[0] / min(times[1:]):.1f} |")
+            cells = " | ".join(f"{seconds * 1e3:,.0f} ms" for seconds in times)
+            print(f"| {shape} | {cells} | {times[0] / min(times[1:]):.2f} |")

@@ -48,7 +48,7 @@ JOBS = {
     "clusters": (20_000_000, f"audit DATA {AUDITED} --cluster applicant"),
     "label": (
         1_000_000,
-        f"label DATA {AUDITED} --update retrained --metric equalized_odds --labels 500 --write OUT/l.csv",
+        f"label DATA {AUDITED} --update retrained --metric recall --labels 500 --write OUT/l.csv",
     ),
     "explain": (1_000_000, f"explain DATA {AUDITED} {FEATURES} --update FOLDER/model.json"),
     "repair": (1_000_000, f"repair DATA {AUDITED} --update FOLDER/model.json --truth repaid"),

@@ -10,6 +10,7 @@ checks that no decision differs from the library's.
 import argparse
 import os
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,9 @@ import stillfair
 from measure import best_seconds, print_ratio
 from scoring_cases import CASES, Case
 from stillfair import _core
+
+# A library's threads spin after its last call, and would slow whatever is timed next.
+REST_SECONDS = 0.5
 
 
 def as_onnx(model: Any, rows: np.ndarray) -> Any:
@@ -44,6 +48,7 @@ def onnx_seconds(models: list[Any], rows: np.ndarray, kept: Path, repeats: int) 
     session = onnxruntime.InferenceSession(kept.read_bytes(), options)
     label = [session.get_outputs()[0].name]
     blocks = [{"X": rows[first : first + 16_384]} for first in range(0, len(rows), 16_384)]
+    time.sleep(REST_SECONDS)
     whole = best_seconds(lambda: session.run(label, {"X": rows}), repeats)
     blocked = best_seconds(lambda: [session.run(label, block) for block in blocks], repeats)
     return min(whole, blocked) * len(models)
@@ -83,11 +88,12 @@ def compare(name: str, case: Case, folder: Path, isas: list[str], prepare: bool)
 
         peers = {"predict": best_seconds(predict, repeats)}
         if case.rows > 1000:
-            peers["ONNX Runtime"] = onnx_seconds(models, rows, kept, 2)
+            peers["ONNX Runtime"] = onnx_seconds(models, rows, kept, 3)
     print(f"  {name}:", ", ".join(f"{peer} {1e3 * s:.4g} ms" for peer, s in peers.items()))
     fastest = min(peers, key=peers.__getitem__)
     for isa in isas:
         _core.use_isa(isa)
+        time.sleep(REST_SECONDS)
         ours = best_seconds(lambda: stillfair.decide(models, rows), 3)
         for decided, expected in zip(stillfair.decide(models, rows), own[0], strict=True):
             assert np.array_equal(decided, expected), f"{name} differs from its library"

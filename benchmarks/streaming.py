@@ -26,6 +26,7 @@ def duckdb(query: str) -> list[str]:
 
 
 def main(folder: Path, millions: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     seconds = {}
     for size in (millions // 10, millions):
         path = folder / f"{size}m.parquet"

@@ -106,7 +106,8 @@ std::optional<double> parse_number(std::string_view text, char decimal_mark) {
   if (decimal_mark == '.' || text.find('.') == std::string_view::npos) {
     if (const auto number = number_from<double>(text)) return number;
   }
-  return parse_local(text, decimal_mark);
+  const bool is_a_word = (text[0] | ' ') >= 'a' && (text[0] | ' ') <= 'z';
+  return is_a_word ? std::nullopt : parse_local(text, decimal_mark);
 }
 
 NumbersRead read_numbers(const Column& column, char decimal_mark, std::span<double> out,
