@@ -18,8 +18,13 @@ constexpr std::size_t kCopiedBytes = 16;
 char* copy_unquoted(std::string_view cell, char* out) {
   if (!cell.starts_with('"')) return std::ranges::copy(cell, out).out;
   std::size_t at = 1;
-  for (; at < cell.size() && (cell[at] != '"' || (++at < cell.size() && cell[at] == '"')); ++at) {
-    *out++ = cell[at];
+  while (at < cell.size()) {
+    const char letter = cell[at++];
+    if (letter == '"') {
+      if (at == cell.size() || cell[at] != '"') break;
+      ++at;
+    }
+    *out++ = letter;
   }
   while (at < cell.size()) *out++ = cell[at++];
   return out;
