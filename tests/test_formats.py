@@ -5,6 +5,7 @@ import gzip
 import json
 import lzma
 import pickle
+import subprocess
 import sys
 from pathlib import Path
 
@@ -278,13 +279,27 @@ def test_only_what_could_be_a_pickle_is_called_one(name, content, kind):
     assert "pickle" not in str(refusal.value)
 
 
-def test_a_broken_formula_in_a_spreadsheet_is_not_a_missing_value(tmp_path):
+@pytest.mark.parametrize("writer", ["to_excel", "to_csv"])
+@pytest.mark.parametrize("reading", [{"threshold": 0.5}, {"positive": "1"}], ids=str)
+def test_a_broken_formula_is_neither_missing_nor_a_refusal(tmp_path, writer, reading):
     def audited(error, **options):
-        path = tmp_path / "rows.xlsx"
-        pd.DataFrame({"sex": list("FFMM"), "score": [0.9, error, 0.2, 0.7]}).to_excel(path)
-        asked = {"group": "sex", "decision": "score", "threshold": 0.5, "drop_missing": True}
-        return stillfair.audit(path, **asked, **options)
+        path = tmp_path / ("rows.csv" if writer == "to_csv" else "rows.xlsx")
+        rows = pd.DataFrame({"sex": list("FFMM"), "hired": [1, error, 0, 1], "other": "#REF!"})
+        getattr(rows, writer)(path)
+        asked = {"group": "sex", "decision": "hired", "drop_missing": True}
+        return stillfair.audit(path, **asked, **reading, **options)
 
-    with pytest.raises(InputError, match=r"row 2 .* has '#DIV/0!'"):
+    with pytest.raises(InputError, match="has '#DIV/0!'"):
         audited("#DIV/0!")
     assert audited("#N/A").rows == audited("#DIV/0!", missing="#DIV/0!").rows == 3
+
+
+def test_a_process_that_has_read_json_can_fork(tmp_path):
+    (tmp_path / "rows.jsonl").write_text('{"sex": "F", "hired": 1}\n{"sex": "M", "hired": 0}\n')
+    script = (
+        "import os, stillfair, sys\n"
+        "def rows(): return stillfair.audit('rows.jsonl', group='sex', decision='hired').rows\n"
+        "rows()\n"
+        "sys.exit(os.waitstatus_to_exitcode(os.wait()[1]) if os.fork() else 5 + rows())"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, timeout=60).returncode == 7

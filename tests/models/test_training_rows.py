@@ -89,7 +89,7 @@ def test_files_categories_and_every_command(tmp_path):
 def test_training_rows_are_found_among_a_folders_files(tmp_path, ending, layout):
     def folder_of(rows, name):
         shards = [rows[start : start + 500] for start in range(0, ROWS, 500)]
-        others = people(1500, 2)
+        others = people(4000, 2)
         parts = {"after a test file": [others, rows], "in shards": shards}
         (tmp_path / name).mkdir()
         for at, part in enumerate(parts.get(layout, [*shards, others])):

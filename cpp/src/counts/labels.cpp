@@ -41,6 +41,12 @@ void keep_spelling(Seen& seen, const std::string& key, const std::string& text) 
   kept = std::min(kept, text);
 }
 
+// As #REF! and #NAME?, in any of a spreadsheet's languages.
+bool is_broken_formula(std::string_view text) {
+  return text.size() > 3 && text.front() == '#' && (text.back() == '!' || text.back() == '?') &&
+         std::ranges::none_of(text, [](char c) { return c == ' ' || (c >= 'a' && c <= 'z'); });
+}
+
 // Such a number is a score, and no label.
 bool is_fraction(std::string key) {
   std::ranges::replace(key, ',', '.');
@@ -176,6 +182,9 @@ bool LabelReader::learn(Code code, Seen& seen) {
   } else if (is_missing) {
     missing_codes_.push_back(code);
     return true;
+  } else {
+    require(!is_broken_formula(trimmed(text)), "Column ", quote(column_.name), " has ", quote(text),
+            ", a spreadsheet's broken formula. Mend it, or give that as `missing`.");
   }
   keep_spelling(seen, key, spelling(text));
   return is_named_ || is_binary(key) || (use_ == LabelUse::compared && !is_fraction(key));

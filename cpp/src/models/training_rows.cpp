@@ -139,7 +139,10 @@ TrainingRows::Counts TrainingRows::count(const FeatureRows& rows, Place in_table
       const std::size_t leaf = tree_.leaf_for(row);
       parts[worker][leaf] += 1;
       parts[worker][nodes + leaf] += stood(in_table.first_row + at) ? 1 : 0;
-      parts[worker][2 * nodes + leaf] += may_be_their_file && stood(in_file.first_row + at) ? 1 : 0;
+      if (may_be_their_file && stood(in_file.first_row + at)) {
+        parts[worker][2 * nodes + leaf] += 1;
+        parts[worker][3 * nodes + leaf] += in_file.total == training_rows_ ? 1 : 0;
+      }
       parts[worker][kTests * nodes + scramble(hash) % kBuckets] += 1;
     }
   });

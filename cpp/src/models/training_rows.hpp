@@ -21,8 +21,9 @@ class TrainingRows {
   // The most that independent new rows risk being taken for training rows.
   static constexpr double kFalseAlarm = 1e-9;
 
-  // Of all the rows, and of those where the training rows stood in the table, and in a file.
-  static constexpr std::size_t kTests = 3;
+  // Of all the rows, and of those where the training rows stood: in the table, in its files of a
+  // like size, and in those of their very size.
+  static constexpr std::size_t kTests = 4;
 
   // The counts of several batches add, element by element.
   using Counts = std::vector<std::uint64_t>;

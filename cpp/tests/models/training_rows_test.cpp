@@ -69,7 +69,7 @@ TEST(TrainingRows, TheChanceOfAFalseRefusalIsTheStatedOne) {
     const auto counts =
         test.count(FeatureRows::row_major(values.data(), values.size(), 1), {}, {}, 1);
     const bool is_found = test.found(counts, values.size());
-    EXPECT_EQ(is_found, chance <= TrainingRows::kFalseAlarm / 3) << trial;
+    EXPECT_EQ(is_found, chance <= TrainingRows::kFalseAlarm / 4) << trial;
     refused += int{is_found};
   }
   EXPECT_GT(refused, 20);

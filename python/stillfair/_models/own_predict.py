@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import cache
 from itertools import compress
 from typing import Any
 
@@ -15,6 +14,7 @@ from stillfair._models.frames import Features, Picked
 from stillfair._models.named_scores import by_name
 from stillfair._models.plain import plain
 from stillfair._models.predictor import UntranslatableError
+from stillfair._models.thread_pools import on_one_thread
 from stillfair._tables import Batch, open_table
 from stillfair._tables.arrays import sliceable, takeable, to_arrow
 from stillfair._text import quoted
@@ -97,24 +97,12 @@ class Asked:
     def refusing(self) -> AbstractContextManager[None]:
         return self.predictor.refusing(self.subject)  # type: ignore[no-any-return]
 
-    def _aside(self, batch: Batch, picked: Any) -> AbstractContextManager[Any]:
-        """A library's threads spin long after a call, on cores that the next batch needs. So it
-        gets one for a few rows of many."""
-        if batch.rows < _OWN_ROWS or picked.size * 64 > batch.rows:
-            return nullcontext()
-        pools = _thread_pools(type(self.predictor.model).__module__)
-        return pools.limit(limits=1)  # type: ignore[no-any-return]
+    def _aside(self, batch: Batch, picked: Any) -> AbstractContextManager[None]:
+        are_few = batch.rows >= max(_OWN_ROWS, 64 * picked.size)
+        return on_one_thread(self.predictor.model) if are_few else nullcontext()
 
     def _features(self, batch: Batch) -> Features:
         return Features(batch, tuple(self.columns), frozenset(self.categorical))
-
-
-@cache
-def _thread_pools(_library: str) -> Any:
-    """Those loaded by the time that a model of that library is first met. Finding them is slow."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 class _OwnPredict:

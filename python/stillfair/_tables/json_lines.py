@@ -5,10 +5,9 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar
-from weakref import WeakValueDictionary
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -21,6 +20,7 @@ from stillfair._tables.unpacking import Plain
 from stillfair._text import listed, name_key
 
 _BATCH_ROWS = 1 << 17
+_SMALL_BYTES = 1 << 20
 _NAMING_RECORDS = 20_000
 _SUGGESTING_RECORDS = 100
 _RECORDS = "read_json_objects($path, format = 'auto', hive_partitioning = false)"
@@ -30,20 +30,15 @@ _NOT_EMPTY = (
 )
 
 
-class _Database:
-    """Starting one takes longer than a small file does, so the tables that are open share it."""
+def _database(**threads: int) -> duckdb.DuckDBPyConnection:
+    config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
+    return duckdb.connect(config=config | threads)
 
-    _open: ClassVar[WeakValueDictionary[tuple[int, int], "_Database"]] = WeakValueDictionary()
 
-    def __init__(self, threads: int) -> None:
-        config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": ""}
-        self.connection = duckdb.connect(config=config | ({"threads": threads} if threads else {}))
-
-    @classmethod
-    def of(cls, threads: int) -> "_Database":
-        # A forked child has none of its parent's threads.
-        key = (os.getpid(), threads)
-        return cls._open.get(key) or cls._open.setdefault(key, cls(threads))
+@cache
+def _shared_database(_process: int) -> duckdb.DuckDBPyConnection:
+    """Starting one takes longer than a small file does. It has no threads for a fork to lose."""
+    return _database(threads=1, async_threads=0)
 
 
 class JsonTable(HeadedTable):
@@ -57,7 +52,7 @@ class JsonTable(HeadedTable):
                 f"Numbers in JSON have decimal points. Read {label} without --decimal."
             )
         self._needed = needed
-        self._database = _Database.of(reading.threads)
+        self._is_small = os.path.getsize(file.path) <= _SMALL_BYTES
         self.names = self._keys_in(f"(FROM {_RECORDS} LIMIT {_NAMING_RECORDS})")
         if not set(map(name_key, needed)) <= set(map(name_key, self.names)):
             self.names = self._keys_in(_RECORDS)
@@ -141,7 +136,9 @@ class JsonTable(HeadedTable):
     @contextmanager
     def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
         try:
-            with self._database.connection.cursor() as connection:
+            shared = self._is_small and _shared_database(os.getpid()).cursor()
+            threads = {"threads": self.reading.threads} if self.reading.threads else {}
+            with shared or _database(**threads) as connection:
                 connection.execute("SET enable_progress_bar = false")
                 yield connection
         except (duckdb.Error, OSError) as error:

@@ -9,7 +9,7 @@ from stillfair._core import InputError, Storage
 from stillfair._tables.arrays import text_array
 from stillfair._tables.formats import endings_of
 from stillfair._tables.header import SEARCHED_ROWS, HeadedTable, Header, find_header, require_header
-from stillfair._tables.table import Reading
+from stillfair._tables.table import Batch, Reading, without_copied
 from stillfair._tables.unpacking import Plain
 from stillfair._text import listed, name_key, printable, quoted
 
@@ -55,6 +55,21 @@ class SheetTable(HeadedTable):
         cells = (row[at] for at in self.positions_of(name) for row in self._cells)
         has_fractions = any(isinstance(cell, float) and not cell.is_integer() for cell in cells)
         return Storage.untyped_numbers if has_fractions else Storage.untyped
+
+    def _own_batches(self, columns: list[str], rows: int) -> Iterator[Batch]:
+        for name in without_copied(columns) if self.may_hold_totals else ():
+            for at in self.positions_of(name):
+                self._require_no_broken_formula(name, [row[at] for row in self._cells])
+        return super()._own_batches(columns, rows)
+
+    def _require_no_broken_formula(self, name: str, cells: list[Any]) -> None:
+        missing = {"", *map(name_key, self.reading.missing)}
+        for row, cell in enumerate(cells):
+            if isinstance(cell, CellError) and name_key(_text_of(cell)) not in missing:
+                raise InputError(
+                    f"Column {quoted(name)} has {quoted(cell.value)} in {self.where(row)}. Mend "
+                    "its formula, or give that as --missing."
+                )
 
     def _read(self, positions: list[int], rows: int) -> Iterator[tuple[int, list[Any]]]:
         for start in range(0, len(self._cells), rows):
