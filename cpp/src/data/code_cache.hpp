@@ -78,7 +78,7 @@ class CodeCache {
     entries_.push_back({key, look_up(row)});
     slot = entries_.size() - 1;
     entries_[0] = entries_[1];
-    // Kept sparse, so that nearly every value lies in its home slot. Only those are ever read.
+    // Kept sparse, so that nearly every value lies in its home slot. A small table can be sparser.
     if (entries_.size() * (slots_.size() < kCachedSlots ? 128 : 8) > slots_.size()) {
       slots_.assign(slots_.size() * 2, 0);
       --shift_;

@@ -57,6 +57,7 @@ class SheetTable(HeadedTable):
         return Storage.untyped_numbers if has_fractions else Storage.untyped
 
     def _own_batches(self, columns: list[str], rows: int) -> Iterator[Batch]:
+        # A sheet that is only compared with another has been judged before.
         for name in without_copied(columns) if self.may_hold_totals else ():
             for at in self.positions_of(name):
                 self._require_no_broken_formula(name, [row[at] for row in self._cells])
