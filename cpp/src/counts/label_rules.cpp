@@ -9,9 +9,9 @@
 namespace stillfair {
 namespace {
 
-bool is_letter(unsigned char c) { return c >= 0x80 || std::isalpha(c) != 0; }
+bool is_in_a_word(unsigned char c) { return c >= 0x80 || std::isalpha(c) != 0; }
 bool is_one_word(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, is_letter);
+  return !text.empty() && std::ranges::all_of(text, is_in_a_word);
 }
 
 // Runs of letters and digits, and each other sign that is no separator.
@@ -19,7 +19,7 @@ Texts words_of(std::string_view text) {
   Texts words;
   bool in_word = false;
   for (const char c : text) {
-    const bool continues = std::exchange(in_word, is_letter(c) || (c >= '0' && c <= '9'));
+    const bool continues = std::exchange(in_word, is_in_a_word(c) || (c >= '0' && c <= '9'));
     if (std::string_view(" _.-").find(c) != std::string_view::npos) continue;
     (continues && in_word ? words.back() : words.emplace_back()) += c;
   }
@@ -50,7 +50,7 @@ bool is_same_word(const std::string& one, const std::string& other) {
 
 // As approved is for approve, and neither disapprove nor tier_b for tier_a.
 bool is_slip(std::string_view typed, std::string_view label) {
-  return std::ranges::any_of(typed, is_letter) &&
+  return std::ranges::any_of(typed, is_in_a_word) &&
          std::ranges::equal(words_of(typed), words_of(label), is_same_word);
 }
 

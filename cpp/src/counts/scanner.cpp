@@ -130,8 +130,9 @@ Wanted Inputs::wanted() const {
   // A number takes the room of 64 decisions.
   const std::size_t held = decisions.sources.size() *
                            (decisions.reading.numbers || spec.classes || spec.cutoffs ? 64 : 1);
-  return {columns, spec.missing.value_or(Texts()), batch_rows(held), threads,
-          std::ranges::none_of(decisions.sources, [](auto& each) { return !each.column; })};
+  return {
+      columns, spec.missing.value_or(Texts()), batch_rows(held), threads,
+      std::ranges::all_of(decisions.sources, [](auto& each) { return each.column.has_value(); })};
 }
 
 Rows rows_of(std::span<const Code> group, std::size_t groups, std::span<const Decided> decided,

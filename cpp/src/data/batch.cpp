@@ -89,7 +89,7 @@ void Batch::add_type(const ColumnName& name, Typing& typing) const {
 }
 
 std::vector<ColumnType> Batch::types_around(std::span<const ColumnName> names) const {
-  std::map<ColumnName, ColumnType>& settled = (source ? source : file)->types;
+  std::map<ColumnName, ColumnType>& settled = table().types;
   std::map<ColumnName, Typing> typings;
   for (const ColumnName& name : names) {
     if (!settled.contains(name) && storage(name) != Storage::typed) typings[name];

@@ -69,6 +69,9 @@ class Batch {
 
   virtual ~Batch() = default;
 
+  // All the rows that these are among.
+  TableState& table() const { return *(source ? source : file); }
+
   // As it is written, which suits an id.
   virtual Column column(const ColumnName& name) const = 0;
   virtual Storage storage(const ColumnName& name) const = 0;

@@ -20,8 +20,8 @@ class ColumnBatch final : public Batch {
   std::shared_ptr<const Batch> part(std::size_t start, std::size_t size) const override {
     const auto some = std::make_shared<ColumnBatch>(*this);
     some->first_row += start;
-    some->column_.offset += start;
-    some->column_.size = some->rows = std::min(size, rows - start);
+    some->rows = std::min(size, rows - start);
+    some->column_ = column_.slice(start, some->rows);
     return some;
   }
 

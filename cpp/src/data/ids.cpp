@@ -65,7 +65,7 @@ IdHash hash_of_key(std::string_view id, LeadingZeros zeros) {
 
 // Whether the trimmed text could spell a number in a way that its key does not.
 bool may_respell(std::string_view id) {
-  if (id.empty() || ((id[0] | ' ') >= 'a' && (id[0] | ' ') <= 'z')) return false;
+  if (id.empty() || is_letter(id[0])) return false;
   return (id.size() > 1 && (id[1] | ' ') == 'e') ||
          std::ranges::any_of(id, [](char letter) { return letter == '.' || letter == ','; });
 }

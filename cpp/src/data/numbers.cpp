@@ -94,9 +94,7 @@ bool spells_missing(std::string_view text) {
       "", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n", "?", ".", "._", "#null!"};
   text = trimmed(text);
   // SAS and Stata also have .a to .z.
-  if (text.size() == 2 && text[0] == '.' && (text[1] | ' ') >= 'a' && (text[1] | ' ') <= 'z') {
-    return true;
-  }
+  if (text.size() == 2 && text[0] == '.' && is_letter(text[1])) return true;
   return std::ranges::any_of(kSpellings, [&](auto word) { return is_word(text, word); });
 }
 
@@ -106,8 +104,7 @@ std::optional<double> parse_number(std::string_view text, char decimal_mark) {
   if (decimal_mark == '.' || text.find('.') == std::string_view::npos) {
     if (const auto number = number_from<double>(text)) return number;
   }
-  const bool is_a_word = (text[0] | ' ') >= 'a' && (text[0] | ' ') <= 'z';
-  return is_a_word ? std::nullopt : parse_local(text, decimal_mark);
+  return is_letter(text[0]) ? std::nullopt : parse_local(text, decimal_mark);
 }
 
 NumbersRead read_numbers(const Column& column, char decimal_mark, std::span<double> out,

@@ -9,6 +9,9 @@
 
 namespace stillfair {
 
+// Of ASCII, in either case.
+constexpr bool is_letter(char c) { return (c | ' ') >= 'a' && (c | ' ') <= 'z'; }
+
 // Whether they are equal but for ASCII letter case.
 bool is_word(std::string_view text, std::string_view word);
 

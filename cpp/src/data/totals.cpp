@@ -22,7 +22,6 @@ constexpr auto kLabels = std::to_array<std::string_view>(
 constexpr std::string_view kDecoration = " \t:*\"";
 
 constexpr char lower(char c) { return static_cast<char>(c | 0x20); }
-bool is_letter(char c) { return lower(c) >= 'a' && lower(c) <= 'z'; }
 
 bool is_label(std::string_view text) {
   const auto spells = [](std::string_view part, std::string_view label) {

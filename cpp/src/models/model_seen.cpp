@@ -78,9 +78,8 @@ void UnseenWatch::read(const Batch& batch, std::span<Seen> seen) {
 
 void FeatureWatch::read(const ModelSource& source, ModelSeen& seen) {
   if (source.training_rows) {
-    const TableState& table = *(batch_.source ? batch_.source : batch_.file);
     seen.absorb({.leaf_counts = source.training_rows->count(
-                     rows_, {seen.rows, table.rows.value_or(0)},
+                     rows_, {seen.rows, batch_.table().rows.value_or(0)},
                      {batch_.first_row, batch_.file->rows.value_or(0)}, source.terms->threads),
                  .rows = batch_.rows});
   }

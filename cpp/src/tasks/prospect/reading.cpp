@@ -33,10 +33,6 @@ class Flags {
   std::size_t rows_ = 0;
 };
 
-const TableState* table_of(const Batch& batch) {
-  return (batch.source ? batch.source : batch.file).get();
-}
-
 // Keeps each batch, and refuses as soon as it can tell that there are too many rows: a file may say
 // how many it has.
 struct Holder final : Observer {
@@ -53,7 +49,7 @@ struct Holder final : Observer {
              "as well.");
     }
     batches.push_back(read.batch);
-    if (table_of(*read.batch) == table_of(*batches[0])) source_rows += read.batch->rows;
+    if (&read.batch->table() == &batches[0]->table()) source_rows += read.batch->rows;
     if (read.spelled.size() > spelled.size()) spelled = read.spelled;
     group.insert(group.end(), rows.group.begin(), rows.group.end());
     count.insert(count.end(), rows.count.begin(), rows.count.end());
