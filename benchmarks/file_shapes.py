@@ -35,12 +35,16 @@ def write_shapes(folder: Path) -> dict[str, str]:
     for at, part in enumerate(rows(200 * FILES, 8).iter_slices(200)):
         part.write_csv(folder / f"part-{at}.csv")
         part.write_parquet(folder / f"part-{at}.parquet")
+        part.write_parquet(folder / f"snappy-{at}.parquet", compression="snappy")
+        part.write_ndjson(folder / f"part-{at}.jsonl")
     rows(20_000, 1000).write_csv(folder / "wide.csv")
     rows(3_000_000, 8).write_csv(folder / "long.csv")
     rows(1_500_000, 8).write_csv(folder / "quoted.csv", quote_style="non_numeric")
     return {
         f"{FILES:,} CSV files of 200 rows": f"{folder}/part-*.csv",
         f"{FILES:,} Parquet files of 200 rows": f"{folder}/part-*.parquet",
+        "The same packed with Snappy, not Zstandard": f"{folder}/snappy-*.parquet",
+        f"{FILES:,} JSON Lines files of 200 rows": f"{folder}/part-*.jsonl",
         "A CSV of 1,000 columns and 20,000 rows": f"{folder}/wide.csv",
         "A CSV of 8 columns and 3,000,000 rows": f"{folder}/long.csv",
         "Half as many rows, with text in quotes": f"{folder}/quoted.csv",
@@ -52,7 +56,7 @@ def by_stillfair(place: str) -> None:
 
 
 def by_polars(place: str) -> None:
-    scan = pl.scan_csv if place.endswith(".csv") else pl.scan_parquet
+    scan = {".csv": pl.scan_csv, ".jsonl": pl.scan_ndjson}.get(Path(place).suffix, pl.scan_parquet)
     scan(place).group_by("sex").agg(pl.col("hired").sum(), pl.len()).collect()
 
 

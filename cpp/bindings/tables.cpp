@@ -168,7 +168,7 @@ Data data_from(nb::handle opener) {
   if (opener.is_none()) return {};
   return [open = hold(opener)](const Wanted& wanted) {
     const Gil gil;
-    return table_from(held(open)(wanted.columns, wanted.missing, wanted.rows, wanted.joins_files));
+    return table_from(held(open)(wanted.columns, wanted.missing, wanted.rows, wanted.joins_under));
   };
 }
 

@@ -72,15 +72,15 @@ def request_of(call: Call) -> Request:
     return request
 
 
-def data_of(data: Any, reading: Reading) -> Callable[[list[str], Sequence[str], int, bool], Opened]:
+def data_of(data: Any, reading: Reading) -> Callable[[list[str], Sequence[str], int, int], Opened]:
     """The engine calls it once it knows the columns, and the values that are missing."""
     return partial(_open, data, reading)
 
 
 def _open(
-    data: Any, reading: Reading, columns: list[str], missing: Sequence[str], rows: int, joins: bool
+    data: Any, reading: Reading, columns: list[str], missing: Sequence[str], rows: int, joins: int
 ) -> Opened:
-    reading = replace(reading, missing=tuple(missing), joins_files=joins)
+    reading = replace(reading, missing=tuple(missing), joins_under=joins)
     return Opened(open_table(data, reading, columns), columns, rows)
 
 

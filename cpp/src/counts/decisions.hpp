@@ -28,6 +28,8 @@ struct DecisionSource {
   std::shared_ptr<ModelSource> model;
   // Under `top`, the scores for each part of a Near.
   std::vector<ScoreRange> near;
+  // It must be given a file of this many rows or more by itself.
+  std::size_t joins_under = SIZE_MAX;
 
   static DecisionSource of(ColumnName column, std::optional<double> threshold = {});
 };

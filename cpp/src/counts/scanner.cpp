@@ -130,9 +130,11 @@ Wanted Inputs::wanted() const {
   // A number takes the room of 64 decisions.
   const std::size_t held = decisions.sources.size() *
                            (decisions.reading.numbers || spec.classes || spec.cutoffs ? 64 : 1);
-  return {
-      columns, spec.missing.value_or(Texts()), batch_rows(held), threads,
-      std::ranges::all_of(decisions.sources, [](auto& each) { return each.column.has_value(); })};
+  std::size_t joins_under = SIZE_MAX;
+  for (const DecisionSource& source : decisions.sources) {
+    joins_under = std::min(joins_under, source.joins_under);
+  }
+  return {columns, spec.missing.value_or(Texts()), batch_rows(held), threads, joins_under};
 }
 
 Rows rows_of(std::span<const Code> group, std::size_t groups, std::span<const Decided> decided,

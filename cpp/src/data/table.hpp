@@ -13,8 +13,8 @@ struct Wanted {
   // The most rows in a batch.
   std::size_t rows = 1 << 20;
   unsigned threads = 0;
-  // Whether one batch may hold several files. A model looks for its training rows in each.
-  bool joins_files = false;
+  // Files of fewer rows may share a batch.
+  std::size_t joins_under = 0;
 };
 
 // Fewer rows for more models, so that a batch's decisions take bounded memory.

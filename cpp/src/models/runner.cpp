@@ -221,6 +221,9 @@ void add_model(Decisions& decisions, std::shared_ptr<ModelSource> model) {
   }
   if (model->given.file) source.file = model->given.path;
   source.has_labels = model->has_labels();
+  // Any file could be the one that it was fitted to, and its own code may draw anew for each.
+  if (model->training_rows) source.joins_under = model->training_rows->fewest_comparable();
+  if (!model->translation) source.joins_under = 0;
   source.model = std::move(model);
   decisions.sources.push_back(std::move(source));
 }

@@ -100,8 +100,12 @@ TrainingRows::TrainingRows(std::span<const Tree> trees, std::vector<std::uint8_t
   }
 }
 
+std::size_t TrainingRows::fewest_comparable() const {
+  return (training_rows_ + kSizeRatio - 1) / kSizeRatio;
+}
+
 bool TrainingRows::comparable(std::size_t total) const {
-  return total <= kSizeRatio * training_rows_ && training_rows_ <= kSizeRatio * total;
+  return total >= fewest_comparable() && total <= kSizeRatio * training_rows_;
 }
 
 // The counts are each test's rows by leaf, and then the buckets.

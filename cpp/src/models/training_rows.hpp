@@ -38,6 +38,9 @@ class TrainingRows {
     std::size_t total = 0;
   };
 
+  // A table or a file of fewer rows is not taken for the training rows.
+  std::size_t fewest_comparable() const;
+
   // Empty where the table's size rules out an answer, which costs no time.
   Counts count(const FeatureRows& rows, Place in_table, Place in_file, unsigned threads = 0) const;
   // Given the counts of all of a table's `total` rows.

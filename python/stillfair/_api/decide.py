@@ -39,7 +39,7 @@ def decide(call: Call) -> NDArray[np.bool_]:
         tables.append(open_table(call.data, call.reading, named))
         return tables[0].names
 
-    def opened(columns: list[str], _: Sequence[str], rows: int, _joins: bool) -> Opened:
+    def opened(columns: list[str], _: Sequence[str], rows: int, _joins: int) -> Opened:
         return Opened(tables[0], columns_to_read(tables[0], columns), rows)
 
     request = Request()

@@ -93,7 +93,7 @@ class _Pool:
     def has_column(self, name: str, others: list[str], missing: Sequence[str]) -> bool:
         return self._open(others, missing).has(name)
 
-    def opened(self, columns: list[str], missing: Sequence[str], rows: int, _joins: bool) -> Opened:
+    def opened(self, columns: list[str], missing: Sequence[str], rows: int, _joins: int) -> Opened:
         table = self._open(columns, missing)
         if self.call.write is None or table.can_be_read_again:
             return Opened(table, columns, rows)

@@ -12,7 +12,7 @@ from importlib import import_module
 from itertools import filterfalse
 from pathlib import Path
 from stat import S_ISREG
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 from urllib.parse import unquote
 
 import numpy as np
@@ -22,15 +22,13 @@ from stillfair._core import InputError
 from stillfair._tables.arrays import text_array, to_arrow
 from stillfair._tables.copies import FIRST_ROWS, ReadFile, hashes_of, require_no_copies
 from stillfair._tables.folders import Listing, files_at, in_order, readable, status_of
-from stillfair._tables.formats import JSON, PARQUET, other_kind, reader_of
+from stillfair._tables.formats import JSON, other_kind, reader_of
 from stillfair._tables.prefetch import prefetched, read_ahead
+from stillfair._tables.runs import Run, run_of, stretches_of
 from stillfair._tables.table import Batch, Reading, Table, without_copied
 from stillfair._tables.totals import SourceTable
 from stillfair._tables.unpacking import Copy, unpacked
 from stillfair._text import listed, name_key, printable, quoted
-
-if TYPE_CHECKING:
-    from stillfair._tables.runs import Run
 
 _DAY = 86_400
 # Handing a batch to another thread takes longer than counting fewer values does.
@@ -110,24 +108,23 @@ class FileTable(Table):
         with readable(self.label):
             require_no_copies(files)
 
-    def _runs(self, columns: list[str]) -> Iterator[tuple[Sequence[int], "Run | None"]]:
+    def _runs(self, columns: list[str]) -> Iterator[tuple[Sequence[int], Run[Any] | None]]:
         """The files in their order: several that have been read together, or one."""
         every = range(len(self.paths))
-        if len(every) == 1 or not self.reading.joins_files or reader_of(self.paths[0]) != PARQUET:
+        if len(every) == 1 or not self.reading.joins_under:
             yield from (([index], None) for index in every)
             return
-        from stillfair._tables.runs import Run, stretches_of
 
-        def read(indexes: list[int]) -> Run | None:
+        def read(indexes: list[int]) -> Run[Any] | None:
             given = self._given(indexes[0], self._first, columns)
             own = [name for name in columns if name not in given]
-            return Run.of(self._first, [self.paths[index] for index in indexes], own)
+            return run_of(self._first, [self.paths[index] for index in indexes], own)
 
         kinds = (self._given(index, self._first, columns) for index in every)
         stretches = stretches_of(self.paths, self._listing, kinds)
-        for indexes, run in zip(
-            stretches, read_ahead(read, stretches, self.reading.threads), strict=True
-        ):
+        runs = read_ahead(read, [s for s in stretches if len(s) > 1], self.reading.threads)
+        for indexes in stretches:
+            run = next(runs) if len(indexes) > 1 else None
             yield from [(indexes, run)] if run else (([index], None) for index in indexes)
 
     def _given(self, index: int, table: Table, columns: list[str]) -> dict[str, str]:
@@ -140,7 +137,7 @@ class FileTable(Table):
     def _no_such_column(self, name: str) -> str:
         return self._first._no_such_column(name)
 
-    def _open(self, index: int, *, again: bool = False) -> Table:
+    def _open(self, index: int, *, again: bool = False) -> SourceTable:
         table = self._open_alone(index)
         table.may_hold_totals = not again
         if self._is_collection and table.omits_nulls:

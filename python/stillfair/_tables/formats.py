@@ -9,10 +9,11 @@ DELIMITED = ("delimited", "DelimitedTable")
 JSON = ("json_lines", "JsonTable")
 PARQUET = ("parquet", "ParquetTable")
 PARQUET_ENDINGS = (".parquet", ".parq", ".pq")
+JSON_LINES_ENDINGS = (".jsonl", ".ndjson", ".json")
 _READERS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data"), DELIMITED),
     **dict.fromkeys(PARQUET_ENDINGS, PARQUET),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json", ".eval"), JSON),
+    **dict.fromkeys((*JSON_LINES_ENDINGS, ".eval"), JSON),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), ("sheets", "SheetTable")),
     **dict.fromkeys((".feather", ".arrow", ".arrows", ".ipc"), ("feather", "FeatherTable")),
     **dict.fromkeys(

@@ -3,18 +3,22 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import cache, cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from stillfair._core import InputError, Storage
 from stillfair._tables.header import HeadedTable
 from stillfair._tables.nested import Steps
+from stillfair._tables.runs import Run
 from stillfair._tables.table import Reading
 from stillfair._tables.unpacking import Plain
 from stillfair._text import listed, name_key
@@ -23,7 +27,12 @@ _BATCH_ROWS = 1 << 17
 _SMALL_BYTES = 1 << 20
 _NAMING_RECORDS = 20_000
 _SUGGESTING_RECORDS = 100
+# A key takes room in every row of a run, whether or not the record has it.
+_MOST_JOINED_KEYS = 1000
+_MOST_JOINED_CELLS = 1 << 23
 _RECORDS = "read_json_objects($path, format = 'auto', hive_partitioning = false)"
+# A record that lacks a value gives its keys, in case it spells one otherwise.
+_KEYS_IF_LACKING = "CASE WHEN list_count(found) < len(found) THEN json_keys(json) END"
 _NOT_EMPTY = (
     "CASE WHEN found[1] != '' OR json_type(json) != 'OBJECT' THEN true "
     "ELSE trim(array_to_string(json_extract_string(json, '$.*'), '')) != '' END"
@@ -45,7 +54,7 @@ class JsonTable(HeadedTable):
     omits_nulls = True
 
     def __init__(self, file: Plain, label: str, reading: Reading, needed: Sequence[str]) -> None:
-        self._pattern = glob.escape(str(Path(file.path).absolute()))
+        self._patterns = _patterns_of([file.path])
         super().__init__(label, [], reading, None)
         if reading.decimal in ("comma", ","):
             raise InputError(
@@ -90,7 +99,7 @@ class JsonTable(HeadedTable):
         with self._connection() as connection:
             found = connection.execute(
                 f"SELECT DISTINCT unnest({keys}) AS name FROM {records} ORDER BY name",
-                {"path": self._pattern} | ({"under": _pointer(under)} if under else {}),
+                {"path": self._patterns} | ({"under": _pointer(under)} if under else {}),
             )
             return [name for (name,) in found.fetchall()]
 
@@ -104,7 +113,7 @@ class JsonTable(HeadedTable):
                 "WHERE NOT contains(fullkey, '[') GROUP BY name "
                 "HAVING count(*) > greatest(1, (SELECT count(*) FROM own) / 2) "
                 "ORDER BY length(name), name",
-                {"path": self._pattern},
+                {"path": self._patterns},
             )
             return [name for (name,) in found.fetchall()]
 
@@ -126,7 +135,7 @@ class JsonTable(HeadedTable):
                 f"unnest(json_extract_string(json, $pointers)) AS cell FROM {_RECORDS}) "
                 "WHERE cell != 'NaN' GROUP BY name",
                 {
-                    "path": self._pattern,
+                    "path": self._patterns,
                     "names": self.names,
                     "pointers": self._pointers(self.names),
                 },
@@ -150,9 +159,38 @@ class JsonTable(HeadedTable):
                 f"UTF-8.{cause}"
             ) from None
 
+    def run_of_alike(self, paths: Sequence[str], asked: set[int]) -> Run[Any] | None:
+        every = copy(self)
+        every._patterns, every._is_small = _patterns_of(paths), True
+        for cached in ("_kinds", "_positions"):
+            vars(every).pop(cached, None)
+        keys = every._keys_in(_RECORDS)
+        self._require_one_spelling([self.names[at] for at in asked], keys)
+        every.names = list(dict.fromkeys([*self.names, *keys]))
+        if len(every.names) > _MOST_JOINED_KEYS or self._steps.keys() & keys:
+            return None
+        most = _MOST_JOINED_CELLS // len(every.names)
+        batches = list(every._records(every.names, _BATCH_ROWS, f"LIMIT {most}", "file_index"))
+        if not 0 < sum(map(len, batches)) < most:
+            return None
+        *columns, files = pa.Table.from_batches(batches).combine_chunks().columns
+        sizes = np.bincount(np.from_dlpack(files.chunk(0)).astype(int), minlength=len(paths))
+        run = _JsonRun(every, paths, sizes.tolist(), dict(enumerate(columns)))
+        for at in asked:
+            # A record may spell an inner field in another way, and a file may lack the column.
+            is_inner = self.names[at] in self._steps
+            if columns[at].null_count and (is_inner or run.has_file_without(at)):
+                return None
+        return run if sizes.all() else None
+
     def _read(self, positions: list[int], rows: int) -> Iterator[tuple[int, list[Any]]]:
         names = [self.names[position] for position in positions]
-        for batch in self._records(names, rows):
+        batches: Iterable[pa.RecordBatch] = self._records(names, rows)
+        if self._is_small:
+            # Its size helps to tell whether a model was fitted to it.
+            batches = list(batches)
+            self.rows = sum(map(len, batches))
+        for batch in batches:
             *columns, keys = batch.columns
             self._require_one_spelling(names, keys.flatten().unique().to_pylist())
             yield len(batch), columns
@@ -161,7 +199,10 @@ class JsonTable(HeadedTable):
         batches = self._records(self.names, _BATCH_ROWS, f"LIMIT {stop - start} OFFSET {start}")
         return list(pa.Table.from_batches(batches).columns[:-1])
 
-    def _records(self, names: list[str], rows: int, limit: str = "") -> Iterator[pa.RecordBatch]:
+    def _records(
+        self, names: list[str], rows: int, limit: str = "", last: str = _KEYS_IF_LACKING
+    ) -> Iterator[pa.RecordBatch]:
+        """A column for each name, and one more for the expression `last`."""
         pointers = self._pointers(names)
         # Python writes a missing number as a bare NaN, which is not the text "NaN".
         values = "".join(
@@ -170,12 +211,11 @@ class JsonTable(HeadedTable):
             for at in range(1, len(names) + 1)
         )
         with self._connection() as connection:
-            # A record that lacks a value also gives its keys, in case it spells one otherwise.
             query = connection.sql(
-                f"SELECT {values} CASE WHEN list_count(found) < len(found) THEN json_keys(json) "
-                "END FROM (SELECT json, json_extract_string(json, $pointers) AS found "
-                f"FROM {_RECORDS}) WHERE {_NOT_EMPTY} {limit}",
-                params={"path": self._pattern, "pointers": pointers or [""]},
+                f"SELECT {values} {last} FROM (SELECT json, file_index, "
+                f"json_extract_string(json, $pointers) AS found FROM {_RECORDS}) "
+                f"WHERE {_NOT_EMPTY} {limit}",
+                params={"path": self._patterns, "pointers": pointers or [""]},
             )
             yield from query.to_arrow_reader(min(rows, _BATCH_ROWS))
 
@@ -186,6 +226,19 @@ class JsonTable(HeadedTable):
                 raise InputError(
                     f"{self.label} has the keys {listed(sorted([name, key]))}. Use one spelling."
                 )
+
+
+class _JsonRun(Run[JsonTable]):
+    def storage(self, name: str) -> Storage:
+        return self.like.storage(name)
+
+    def has_file_without(self, position: int) -> bool:
+        parts = (self.columns[position][start:stop] for start, stop in pairwise(self._starts))
+        return any(part.null_count == len(part) for part in parts)
+
+
+def _patterns_of(paths: Sequence[str]) -> list[str]:
+    return [glob.escape(str(Path(path).absolute())) for path in paths]
 
 
 def _pointer(steps: Steps) -> str:

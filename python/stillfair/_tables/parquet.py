@@ -13,6 +13,7 @@ from pyarrow import types
 
 from stillfair._tables.arrays import TEXTS
 from stillfair._tables.nested import inner_fields, inner_values
+from stillfair._tables.runs import Run
 from stillfair._tables.table import Reading
 from stillfair._tables.totals import SourceTable
 from stillfair._tables.unpacking import Plain
@@ -20,6 +21,8 @@ from stillfair._tables.unpacking import Plain
 # Values per batch, over all its columns.
 _BATCH_VALUES = 1 << 22
 _FEW_VALUES = 1 << 16
+# Once they are read, when a repeated text takes far more room.
+_MOST_JOINED_BYTES = 1 << 24
 
 
 class ParquetTable(SourceTable):
@@ -41,13 +44,20 @@ class ParquetTable(SourceTable):
     def every_column(self, start: int, stop: int) -> Iterator[Any]:
         return self._columns_between(range(len(self.names)), start, stop)
 
-    def worded_positions(self) -> list[int]:
+    def _worded_positions(self) -> list[int]:
         """The columns that are not of plain numbers, and so could label a line of totals."""
         return [
             position
             for position, kind in enumerate(self._schema.types)
             if not (types.is_integer(kind) or types.is_floating(kind) or types.is_nested(kind))
         ]
+
+    def run_of_alike(self, paths: Sequence[str], asked: set[int]) -> Run[Any] | None:
+        read = sorted(asked.union(self._worded_positions()))
+        if not (parts := self.read_alike(paths, read, _MOST_JOINED_BYTES)):
+            return None
+        columns = dict(zip(read, pa.concat_tables(parts).combine_chunks().columns, strict=True))
+        return _ParquetRun(self, paths, [part.num_rows for part in parts], columns)
 
     def read_alike(
         self, paths: Sequence[str], positions: Sequence[int], room: float = math.inf
@@ -58,13 +68,15 @@ class ParquetTable(SourceTable):
             return []
         names = {self.names[position] for position in positions}
         leaves = [at for at, steps in enumerate(self._leaves) if steps[0] in names]
+        schema, most_rows = self._metadata.schema, _FEW_VALUES // len(self.names)
         parts = []
         for path in paths:
             with pa.OSFile(path) as source:
                 reader = pyarrow.parquet.ParquetReader()
                 reader.open(source, pre_buffer=False, arrow_extensions_enabled=True)
-                is_small = reader.metadata.num_rows * len(self.names) <= _FEW_VALUES
-                if not is_small or not reader.schema_arrow.equals(self._schema):
+                # `metadata.schema` would make a cycle, and leave each footer to the collector.
+                own = pyarrow.parquet.ParquetSchema(reader.metadata)
+                if reader.metadata.num_rows > most_rows or not own.equals(schema):
                     return []
                 parts.append(reader.read_all(leaves, use_threads=False))
             if (room := room - parts[-1].get_total_buffer_size()) < 0:
@@ -75,7 +87,7 @@ class ParquetTable(SourceTable):
         self, start: int, stop: int, asked: Mapping[int, pa.Array]
     ) -> Iterable[tuple[int, Any]]:
         held = {p: last[start - stop :] for p, last in asked.items() if len(last) >= stop - start}
-        if unread := sorted({*self.worded_positions(), *asked} - held.keys()):
+        if unread := sorted({*self._worded_positions(), *asked} - held.keys()):
             held.update(zip(unread, self._columns_between(unread, start, stop), strict=True))
         return sorted(held.items())
 
@@ -123,3 +135,9 @@ class ParquetTable(SourceTable):
                 for name, array in zip(batch.schema.names, batch.columns, strict=True):
                     by_name.setdefault(name, []).append(array)
                 yield len(batch), [inner_values(by_name[s[0]][nth], s) for s, nth in chosen]
+
+
+class _ParquetRun(Run[ParquetTable]):
+    def every_column(self, start: int, stop: int) -> Iterator[Any]:
+        for position in range(len(self.names)):
+            yield pa.concat_tables(self.like.read_alike(self.paths, [position]))[0][start:stop]

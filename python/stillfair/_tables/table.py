@@ -32,8 +32,8 @@ class Reading:
     decimal: str | None = None
     missing: tuple[str, ...] = ()
     threads: int = 0
-    # Whether one batch may hold several small files.
-    joins_files: bool = False
+    # Files of fewer rows may share a batch.
+    joins_under: int = 0
 
     def refuse(self, label: str, *options: str) -> None:
         """Refuses those of these options that were given, for a format that has no use for them."""
@@ -205,10 +205,14 @@ class Table(ABC):
         """As files and whole tables can, and a stream cannot."""
         return self.rows is not None or hasattr(self, "paths")
 
+    @property
+    def dialect(self) -> str:
+        return f"{type(self)} {self.points_are_ambiguous}"
+
     @cached_property
     def state(self) -> TableState:
         state = TableState(self.reading.missing, self.reading.decimal, self.reading.threads)
-        state.label, state.dialect = self.label, f"{type(self)} {self.points_are_ambiguous}"
+        state.label, state.dialect = self.label, self.dialect
         state.splits_at_commas = self.splits_at_commas
         state.rows, state.can_be_read_again = self.rows, self.can_be_read_again
         return state
