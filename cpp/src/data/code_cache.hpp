@@ -27,10 +27,14 @@ class CodeCache {
     return find_slowly(key, row, look_up);
   }
 
-  // Sets codes[row] for each of the rows, with the table held in registers.
-  template <typename Rows, typename KeyOf>
-  [[gnu::noinline]] void find_each(Rows rows, KeyOf key_of, Code* codes, const LookUp& look_up) {
+  // Sets codes[row] for each of the rows, with the table held in registers. It gives up at a row
+  // that `fits` refuses. Only a row whose key is not found at once is put to that.
+  template <typename Rows, typename KeyOf, typename Fits = bool (*)(std::size_t)>
+  [[gnu::noinline]] bool find_each(
+      Rows rows, KeyOf key_of, Code* codes, const LookUp& look_up,
+      Fits fits = [](std::size_t) { return true; }) {
     for (auto row = rows.begin(); row != rows.end();) {
+      if (!fits(*row)) return false;
       codes[*row] = find_slowly(key_of(*row), *row, look_up);
       const std::uint32_t* const slots = slots_.data();
       const Entry* const entries = entries_.data();
@@ -43,6 +47,7 @@ class CodeCache {
         codes[*row] = entry.code;
       }
     }
+    return true;
   }
 
  private:

@@ -123,7 +123,8 @@ class Encoder {
       return bits;
     };
     if (column_.validity == nullptr) {
-      return numbers_.find_each(std::views::iota(first, first + rows), key_of, codes_, look_up_);
+      numbers_.find_each(std::views::iota(first, first + rows), key_of, codes_, look_up_);
+      return;
     }
     for (std::size_t row = first; row < first + rows; ++row) {
       codes_[row] =
@@ -147,8 +148,10 @@ class Encoder {
     const auto is_short = [=](std::size_t row) {
       return size_of(texts, offset + row) <= kShortBytes;
     };
-    if (complete && std::ranges::all_of(all, is_short)) {
-      return shorts_.find_each(all, key_of, codes, look_up_);
+    // A view holds its size, so a long one is never taken for a short one that is known.
+    if (complete && (std::is_same_v<Values, ViewTexts> || std::ranges::all_of(all, is_short)) &&
+        shorts_.find_each(all, key_of, codes, look_up_, is_short)) {
+      return;
     }
     std::array<std::size_t, kBlockRows> shorts;
     std::array<std::size_t, kBlockRows> longs;

@@ -25,8 +25,9 @@ class Stratum {
     }
     has_ratios_ = has_ratios && highest_ > 0;
     if (!has_ratios_) return;
+    may_lead_ = search_.contenders(rates_, 1);
     tops_ = rivals_by([&](const Term& rate) { return bound.upper(rate, side_error / 2); });
-    lows_ = of_each([&](const Term& rate) { return bound.lower(rate, side_error / 2); });
+    lows_ = of_each([&](std::size_t g) { return bound.lower(rates_[g], side_error / 2); });
   }
 
   std::size_t size() const { return rates_.size(); }
@@ -70,7 +71,7 @@ class Stratum {
   }
 
  private:
-  // A number for each group, and the groups in falling order of it.
+  // The groups that could have the highest rate, in falling order of a number for each.
   struct Rivals {
     std::vector<double> value;
     std::vector<std::size_t> order;
@@ -87,14 +88,15 @@ class Stratum {
   template <typename Value>
   std::vector<double> of_each(Value value_of) const {
     std::vector<double> values(size());
-    parallel_for(size(), threads_, [&](auto at, unsigned) { values[at] = value_of(rates_[at]); });
+    parallel_for(size(), threads_, [&](auto at, unsigned) { values[at] = value_of(at); });
     return values;
   }
 
   template <typename Value>
   Rivals rivals_by(Value value_of) const {
-    Rivals rivals{of_each(value_of)};
+    Rivals rivals{of_each([&](std::size_t g) { return may_lead_[g] ? value_of(rates_[g]) : 0; })};
     rivals.order = ordered_by([&](std::size_t g) { return -rivals.value[g]; });
+    std::erase_if(rivals.order, [&](std::size_t g) { return !may_lead_[g]; });
     return rivals;
   }
 
@@ -112,7 +114,7 @@ class Stratum {
       if (best <= 0 || own >= best * rivals.value[rival]) break;
       if (rival == group || (previous != nullptr && *previous == rates_[rival])) continue;
       previous = &rates_[rival];
-      best = solve(rates_[rival], best);
+      best = solve(rival, best);
     }
     check_interrupt();
     return best;
@@ -121,8 +123,9 @@ class Stratum {
   double lowest_ratio_below(std::size_t group, double at_most) const {
     const Bound& bound = search_.bound;
     const Term& rate = rates_[group];
-    return least_over(tops_, group, lows_[group], at_most, [&](const Term& rival, double best) {
-      return bound.lower_ratio(rate, rival, side_error_, best);
+    return least_over(tops_, group, lows_[group], at_most, [&](std::size_t rival, double best) {
+      return bound.lower_ratio(rate, rates_[rival], side_error_, best,
+                               lows_[group] / tops_.value[rival]);
     });
   }
 
@@ -131,8 +134,8 @@ class Stratum {
     const Bound& bound = search_.bound;
     const Term& rate = rates_[group];
     return least_over(bottoms, group, bound.floor(rate, error), at_most,
-                      [&](const Term& rival, double best) {
-                        return bound.upper_ratio(rate, rival, error, best);
+                      [&](std::size_t rival, double best) {
+                        return bound.upper_ratio(rate, rates_[rival], error, best);
                       });
   }
 
@@ -143,6 +146,7 @@ class Stratum {
   double lowest_ = kInfinity;
   double highest_ = -kInfinity;
   bool has_ratios_ = false;
+  std::vector<bool> may_lead_;
   Rivals tops_;
   std::vector<double> lows_;
 };

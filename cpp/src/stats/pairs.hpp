@@ -30,6 +30,11 @@ struct PairSearch {
   template <typename Ceiling, typename Solve>
   double largest(std::size_t groups, Range range, Ceiling ceiling, Solve solve) const;
 
+  // Whether each term could give the largest bound when it is added to any other. One cannot if two
+  // others have as many rows at the higher value, and as few at the lower. With a `sign` of -1 it
+  // is subtracted.
+  std::vector<bool> contenders(std::span<const Term> terms, double sign) const;
+
   // The largest upper bound on mean(g) - mean(h), each at `error`.
   double largest_upper(std::span<const Term> terms, double error) const;
   // The largest lower bound on mean(g) - mean(h), each at `error`, and at least 0.

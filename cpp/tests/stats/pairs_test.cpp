@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "simulation.hpp"
+#include "stats/pairs.hpp"
 
 namespace stillfair::simulation {
 namespace {
@@ -15,8 +16,9 @@ void for_random_tallies(Test test) {
     const long largest = std::array{6, 60, 6000}[round % 3];
     for (int g = 0; g < 9; ++g) {
       const double place = static_cast<double>(random() % 100) / 100;
-      groups.push_back({1 + static_cast<long>(random() % largest), 0.3 + 0.5 * place * (round % 2),
-                        0.05 * place, 0.02});
+      // Groups of one size outrank each other in both counts.
+      const long rows = round % 4 == 0 ? largest : 1 + static_cast<long>(random() % largest);
+      groups.push_back({rows, 0.3 + 0.5 * place * (round % 2), 0.05 * place, 0.02});
     }
     const Tally tally = draw(groups, 1, random);
     std::vector<Transitions> moves;
@@ -79,6 +81,17 @@ TEST(Pairs, AnAuditEqualsOneThatSolvesEveryPair) {
       EXPECT_NEAR(found.groups[g].impact_ratio.high, expected.high, 1e-5);
     }
   });
+}
+
+TEST(Pairs, AGroupContendsUnlessTwoOthersOutrankIt) {
+  const auto rate = [](double positives, double negatives) {
+    return Term().add(1, Cell::of(positives)).add(0, Cell::of(negatives));
+  };
+  const std::vector rates{rate(50, 50), rate(60, 40), rate(40, 60), rate(500, 900), rate(9, 70)};
+  const PairSearch search{Bound()};
+  EXPECT_EQ(search.contenders(rates, 1), (std::vector{true, true, false, true, true}));
+  EXPECT_EQ(search.contenders(rates, -1), (std::vector{true, false, true, true, true}));
+  EXPECT_EQ(PairSearch{Bound(Method::betting)}.contenders(rates, 1), std::vector(5, true));
 }
 
 TEST(Pairs, ACheckOfSignedGapsEqualsOneThatSolvesEveryPair) {

@@ -169,11 +169,12 @@ Interval Bound::interval(Contrast contrast, double error) const {
   return {estimate, lower(contrast, error / 2), upper(contrast, error / 2)};
 }
 
-double Bound::lower_ratio(const Term& a, const Term& b, double error, double at_most) const {
+double Bound::lower_ratio(const Term& a, const Term& b, double error, double at_most,
+                          std::optional<double> of_ends) const {
   if (!(a.mean() > 0) || at_most <= 0) return 0;
   // Betting's grid moves with the ratio, so inverting it would leave a hole in the proof.
   const auto from_each_rate = [&] {
-    return std::max(0.0, lower(a, error / 2)) / upper(b, error / 2);
+    return std::max(0.0, of_ends ? *of_ends : lower(a, error / 2) / upper(b, error / 2));
   };
   if (method_ == Method::betting || sampling_ != Sampling::independent) {
     return std::min(from_each_rate(), at_most);
@@ -224,6 +225,15 @@ double Bound::floor(const Term& term, double error) const {
     return term.is_plain() ? betting_floor(term, error, max_weight_) : -kInfinity;
   const double each = std::sqrt(error);
   return each <= kLargestMeldedError ? upper_at_cutoffs({&term, 1}, each) : -kInfinity;
+}
+
+// A beta distribution is stochastically ordered by each of its two counts. With few rows in one,
+// the saddlepoint's error could outweigh a row.
+bool Bound::follows_counts(const Term& term) const {
+  const auto has_enough = [](const Term::Entry& entry) { return entry.cell.weight >= 10; };
+  return method_ == Method::melded && max_weight_ == 0 && sampling_ == Sampling::independent &&
+         term.is_plain() && term.loadings() == ByMove<double>() && term.entries().size() == 2 &&
+         std::ranges::all_of(term.entries(), has_enough);
 }
 
 }  // namespace stillfair

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <stillfair/fields.hpp>
 #include <string_view>
 
@@ -69,7 +70,9 @@ class Bound {
   Interval interval(Contrast contrast, double error) const;
 
   // The lower bound on mean(a) / mean(b) for two rates, or `at_most` if that is less.
-  double lower_ratio(const Term& a, const Term& b, double error, double at_most = kInfinity) const;
+  // A caller may know `of_ends`: a's lower bound over b's upper one, each at half of the error.
+  double lower_ratio(const Term& a, const Term& b, double error, double at_most = kInfinity,
+                     std::optional<double> of_ends = {}) const;
   // The upper bound on that ratio, or `at_most` if that is less. May be infinite.
   double upper_ratio(const Term& a, const Term& b, double error, double at_most = kInfinity) const;
 
@@ -78,6 +81,9 @@ class Bound {
   // upper() >= the sum of their floors.
   double ceiling(const Term& term, double error, std::size_t terms = 2) const;
   double floor(const Term& term, double error) const;
+  // Whether the term has two values, and every bound that adds it rises with a row at the higher
+  // and falls with one at the lower.
+  bool follows_counts(const Term& term) const;
 
  private:
   enum class Sampling { independent, dependent, none };

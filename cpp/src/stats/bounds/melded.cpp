@@ -117,6 +117,13 @@ void add_saddlepoint(const Shares& term, double lambda, Saddlepoint& point) {
   point.excess += shift / slope;
 }
 
+// A search over pairs asks for one error many times.
+double remembered_quantile(double error) {
+  thread_local Point last{1, -INFINITY};
+  if (error != last.x) last = {error, normal_upper_quantile(error)};
+  return last.y;
+}
+
 // Past this many rows the saddlepoint is as accurate as the incomplete beta function in doubles.
 constexpr double kLargestExactBeta = 1e7;
 
@@ -139,7 +146,7 @@ double melded_upper(Contrast contrast, double error, double max_weight) {
   }
   if (!(variance > 0)) return highest;
 
-  const double target = normal_upper_quantile(error);
+  const double target = remembered_quantile(error);
   const double unit = target / std::sqrt(variance);
   Saddlepoint point;
   const auto shortfall = [&](double log_lambda) {

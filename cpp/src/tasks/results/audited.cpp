@@ -119,6 +119,10 @@ Audited audited_as(std::span<const PropertyAudit> audits, Counts counts, const S
     Json own = metric_json(audits[at], counts, metric, !references.empty());
     add_shortfalls(own.object().front().value, audits[at],
                    metric.between_groups && metric.is_rate() ? strata : Strata(), references);
+    // Python converts them only if they are read.
+    Json& groups = own.object().front().value;
+    groups = Json::deferred(
+        [all = std::make_shared<const Json::Array>(std::move(groups.array()))] { return *all; });
     metrics.add(metric.name, std::move(own));
     details.add(metric.name, metric_details(audits[at], metric.between_groups));
   }
