@@ -98,3 +98,25 @@ def test_a_shared_mismatch_does_not_tell_one_persons_decision():
 def test_a_function_is_not_taken_for_the_metric_that_labels_it(metric):
     with pytest.raises(InputError, match="no function or dict"):
         stillfair.audit(group=list("FM"), decision=[0, 1], truth=[0, 1], metric=metric)
+
+
+@pytest.mark.parametrize("metric", ["demographic_parity_ratio", "disparate_impact"])
+def test_the_name_of_a_ratio_is_not_taken_for_a_difference(metric):
+    with pytest.raises(
+        InputError, match=r"Give (demographic_parity|selection_rate).*--scale ratio"
+    ):
+        stillfair.check(people(), **SEX, decision="y", update="y", metric=metric)
+
+
+def test_a_metrics_other_name_finds_it_in_every_way():
+    metrics = stillfair.audit(people(), **SEX, decision="y").metrics
+    assert "demographic_parity" in metrics
+    assert metrics.get("demographic_parity") is metrics["selection_rate"]
+    assert ("recall" in metrics, metrics.get("nonsense", 0)) == (False, 0)
+
+
+def test_a_model_that_was_never_fitted_or_saved_is_not_blamed_on_the_columns():
+    with pytest.raises(InputError, match="has not been fitted"):
+        stillfair.audit(people(), **SEX, decision=RandomForestClassifier())
+    with pytest.raises(InputError, match="Nor is there a model file"):
+        stillfair.audit(people(), **SEX, decision="model.txt")

@@ -65,6 +65,14 @@ std::vector<Property> properties_named(std::string_view name) {
   }
   if (!found.empty()) return found;
   const Texts known = metric_names();
+  // Taking it for its rate would gate on a difference, where a ratio was meant.
+  for (const std::string& rate : known) {
+    if (name == rate + "_ratio" || (name == "disparate_impact" && rate == "selection_rate")) {
+      refuse("`metric` is ", quote(name), ". Give ", rate,
+             ": an audit shows its ratio too. To judge ",
+             "that ratio's change, add `scale` ratio, and for a floor under it, `min_ratio`.");
+    }
+  }
   refuse("`metric` is ", quote(name), ". Use one of ",
          joined({known.begin(), known.end() - 1}, ", "), " or ", known.back(), ".");
 }

@@ -40,6 +40,8 @@ def predictor_for(model: Any) -> Predictor:
                 "rows, or the path of a model file."
             )
         importer = EstimatorPredictor
+    if importer in scikit.PREDICTORS.values() and not any(key[-1] == "_" for key in vars(model)):
+        raise InputError(f"The {type(model).__name__} has not been fitted. Call its fit first.")
     try:
         return importer(model)
     except InputError:

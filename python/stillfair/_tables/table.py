@@ -1,6 +1,7 @@
 """What every source of rows offers: its column names, and batches of the columns asked for."""
 
 import difflib
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +20,8 @@ from stillfair._text import listed, name_key, quoted, tidy
 BATCH_ROWS = 1 << 20
 # The types that the engine scores as they are.
 _SCORED = {np.dtype(name) for name in ("float64", "float32", "int64", "int32", "uint8", "bool")}
+# Such a name is taken for a file only if there is one.
+_MODEL_PATH = re.compile(r"/|\.(txt|cbm|bin|model)$")
 
 
 @dataclass(frozen=True)
@@ -264,6 +267,8 @@ class Table(ABC):
         meant = self._fields_called(name) or [self.names[self._positions[key][0]] for key in close]
         guess = f" Did you mean {' or '.join(map(quoted, meant[:3]))}?" if meant else ""
         has = f"Its columns are {listed(self.names, 30)}." if self.names else "It has no columns."
+        if not guess and _MODEL_PATH.search(name) and not os.path.exists(name):
+            guess = " Nor is there a model file of that name."
         return f"There is no column {quoted(name)} in {self.label or 'the table'}.{guess} {has}"
 
     def _fields_called(self, name: str) -> list[str]:

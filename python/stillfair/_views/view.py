@@ -1,7 +1,7 @@
 """Reads a class's annotated attributes from a result's JSON, each when it is first used."""
 
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import repeat
@@ -21,9 +21,13 @@ class ByMetric(dict[str, _Figures]):
 
     def __missing__(self, name: str) -> _Figures:
         with suppress(InputError, TypeError):
-            if len(own := own_metric_names(name)) == 1 and own[0] in self:
+            if len(own := own_metric_names(name)) == 1 and super().__contains__(own[0]):
                 return self[own[0]]
         raise KeyError(f"The result has {listed(self, 30)}, and no {name!r}.")
+
+    # A dict's own would not ask `__missing__`.
+    __contains__ = Mapping.__contains__
+    get = Mapping.get  # type: ignore[assignment]
 
 
 def at(key: str | None, default: Any = _REQUIRED) -> Any:
