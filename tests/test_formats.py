@@ -27,6 +27,8 @@ else:
 ROWS = pd.DataFrame({"sex": list("FFFMMM"), "hired": [1, 0, 0, 1, 1, 0]})
 RIGHT = {"F": (1, 3), "M": (2, 3)}
 CSV = ROWS.to_csv(index=False)
+# ROWS and a column of scores, as LibreOffice and ReadStat save them.
+SAVED = Path(__file__).parent / "saved"
 PART = "part-0000{}-5a1c0f3e-77aa-4b1e-9c1d-0123456789ab-c000"
 
 
@@ -70,6 +72,7 @@ def as_stream(path):
 WRITERS = {
     "rows.feather": ROWS.to_feather,
     "rows.arrow": as_stream,
+    "rows.xlsm": lambda path: ROWS.to_excel(path, engine="openpyxl"),
     "rows.dta": ROWS.to_stata,
     "rows.dta.gz": ROWS.to_stata,
     "rows.sav": lambda path: pyreadstat.write_sav(ROWS, path),
@@ -91,6 +94,20 @@ def test_a_file_is_read_whole_or_refused(name):
     saved(name, Path(name).read_bytes()[: Path(name).stat().st_size // 2])
     with pytest.raises(InputError):
         audit(name)
+
+
+@pytest.mark.parametrize("name", ["rows.ods", "broken.ods", "merged.xls", "rows.sas7bdat.xz"])
+def test_a_format_that_python_cannot_write_is_read(name):
+    assert counts(SAVED / name) == RIGHT
+
+
+def test_only_a_true_gap_in_an_open_document_is_missing():
+    scored = {"decision": "score", "threshold": 0.5, "drop_missing": True}
+    assert counts(SAVED / "rows.ods", **scored) == {"F": (1, 2), "M": (2, 3)}
+    with pytest.raises(InputError, match="'#DIV/0!' in row 2"):
+        audit(SAVED / "broken.ods", **scored)
+    with pytest.raises(InputError, match=r"row 2 .*Save the file as xlsx"):
+        audit(SAVED / "merged.ods")
 
 
 def test_an_archive_holds_one_table():

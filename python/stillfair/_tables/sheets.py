@@ -1,13 +1,20 @@
 """Spreadsheets, read by calamine. A sheet, of a million rows at most, is held in memory."""
 
+import re
+import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+)
 
 from stillfair._core import InputError, Storage
 from stillfair._tables.arrays import text_array
-from stillfair._tables.formats import endings_of
 from stillfair._tables.header import SEARCHED_ROWS, HeadedTable, Header, find_header, require_header
 from stillfair._tables.table import Batch, Reading, without_copied
 from stillfair._tables.unpacking import Plain
@@ -20,8 +27,10 @@ class SheetTable(HeadedTable):
         try:
             with CalamineWorkbook.from_path(file.path) as book:
                 names = _sheets_allowed(book.sheet_names, reading.sheet, label)
-                merged = endings_of(file.name)[0] != ".ods"
-                sheets = {n: book.get_sheet_by_name(n, load_merged_cells=merged) for n in names}
+                try:
+                    sheets, is_ods = _sheets_of(book, names, merges=True), False
+                except MergedCellsNotSupported:
+                    sheets, is_ods = _sheets_of(book, names, merges=False), True
         except CalamineError as error:
             cause = printable(str(error))
             raise InputError(f"{label} cannot be read as a spreadsheet: {cause}") from None
@@ -44,9 +53,11 @@ class SheetTable(HeadedTable):
                 "Choose one with --sheet."
             )
         self.notes = header.notes(self.label)
+        self._has_unread_merges = is_ods and _has_merged_rows(file.path)
+        merges = [] if is_ods else sheets[best].merged_cell_ranges
         self._cells = [
             row
-            for row in _unmerged(sheets[best], header.data_starts)
+            for row in _unmerged(sheets[best], merges, header.data_starts)
             if any(cell != "" and _text_of(cell).strip() for cell in row)
         ]
         self.rows = len(self._cells)
@@ -60,10 +71,10 @@ class SheetTable(HeadedTable):
         # A sheet that is only compared with another has been judged before.
         for name in without_copied(columns) if self.may_hold_totals else ():
             for at in self.positions_of(name):
-                self._require_no_broken_formula(name, [row[at] for row in self._cells])
+                self._require_readable(name, [row[at] for row in self._cells])
         return super()._own_batches(columns, rows)
 
-    def _require_no_broken_formula(self, name: str, cells: list[Any]) -> None:
+    def _require_readable(self, name: str, cells: list[Any]) -> None:
         missing = {"", *map(name_key, self.reading.missing)}
         for row, cell in enumerate(cells):
             if isinstance(cell, CellError) and name_key(_text_of(cell)) not in missing:
@@ -71,6 +82,11 @@ class SheetTable(HeadedTable):
                     f"Column {quoted(name)} has {quoted(cell.value)} in {self.where(row)}. Mend "
                     "its formula, or give that as --missing."
                 )
+        if self._has_unread_merges and "" in cells:
+            raise InputError(
+                f"Column {quoted(name)} has nothing in {self.where(cells.index(''))}. It may be "
+                "merged with the cell above, which cannot be read from .ods. Save the file as xlsx."
+            )
 
     def _read(self, positions: list[int], rows: int) -> Iterator[tuple[int, list[Any]]]:
         for start in range(0, len(self._cells), rows):
@@ -94,10 +110,21 @@ def _sheets_allowed(names: list[str], wanted: str | None, label: str) -> list[st
     return found
 
 
-def _unmerged(sheet: CalamineSheet, first_row: int) -> list[list[Any]]:
+def _sheets_of(
+    book: CalamineWorkbook, names: list[str], *, merges: bool
+) -> dict[str, CalamineSheet]:
+    return {name: book.get_sheet_by_name(name, load_merged_cells=merges) for name in names}
+
+
+def _has_merged_rows(ods: str) -> bool:
+    with zipfile.ZipFile(ods) as archive:
+        return bool(re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")))
+
+
+def _unmerged(sheet: CalamineSheet, merges: list[Any], first_row: int) -> list[list[Any]]:
     """The rows from `first_row` on. A cell merged downwards holds its value in each of its rows."""
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merges:
         if first_row <= top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
