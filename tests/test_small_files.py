@@ -1,12 +1,17 @@
 """Small files, which are read together but judged one by one."""
 
 import json
+import os
+import sys
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import stillfair
 from model_rows import lgb
@@ -143,6 +148,7 @@ RECORDS = {
     "another inner spelling": lambda record: record | {"doc": {"Site": "A"}},
     "a flat key with a dot": lambda record: record | {"doc.site": "C"},
     "a bare NaN": lambda record: record | {"sex": float("nan")},
+    "only a space": lambda record: {"aside": " "},
     "nothing": lambda record: {},
     "a list": lambda record: [record],
 }
@@ -195,17 +201,49 @@ def test_a_model_reads_them_together_and_still_finds_its_training_file(tmp_path,
     assert "had many or all" in outcome(stillfair.check, **asked)
 
 
-def test_a_function_is_given_each_file_by_itself(tmp_path):
+@pytest.mark.parametrize("kind", ["function", "pipeline"])
+def test_a_models_own_code_is_given_each_file_by_itself(tmp_path, kind):
     sizes = set()
 
-    def model(rows):
+    def noted(rows):
         sizes.add(len(rows))
-        return rows.a > 0.5
+        return rows
 
+    training = people(99, 10)
+    pipeline = make_pipeline(FunctionTransformer(noted), LogisticRegression())
+    pipeline.fit(training[["a"]], training.a > 0.5)
+    model = pipeline if kind == "pipeline" else lambda rows: noted(rows).a > 0.5
     for at in range(4):
         write(tmp_path / f"rows/{at}.parquet", people(at, 50))
     assert outcome(group="sex", decision=model, features="a")["rows"] == 200
     assert max(sizes) == 50
+
+
+def test_strings_in_one_json_file_make_a_column_text(tmp_path):
+    for at in range(4):
+        write(tmp_path / f"rows/{at}.json", part(at) | {"code": [7 if at else "7"] * 40})
+    [batch] = open_table("rows", Reading(joins_under=1000), ["code"]).batches(["code"])
+    assert (batch.storage("code").name, batch.storage("score").name) == (
+        "untyped_text",
+        "untyped_numbers",
+    )
+
+
+def test_a_folders_value_stands_where_only_some_files_repeat_it(tmp_path):
+    for at in range(6):
+        own = {"site": ["B"] * 40} if at == 3 else {}
+        write(tmp_path / f"rows/site={'AB'[at > 1]}/{at}.json", part(at) | own)
+    groups = outcome(**ASKED | {"group": "site"})["metrics"]["selection_rate"]["groups"]
+    assert [(each["group"], each["rows"]) for each in groups] == [(["A"], 80), (["B"], 160)]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS refuses such a name")
+@pytest.mark.parametrize("ending", ["parquet", "json", "jsonl", "csv"])
+def test_a_name_that_is_not_utf8_is_blamed_and_not_the_rows(tmp_path, ending):
+    for at in range(3):
+        write(tmp_path / f"rows/{at}.{ending.replace('csv', 'json')}", part(at))
+    min((tmp_path / "rows").iterdir()).rename(os.fsdecode(b"rows/caf\xe9.") + ending)
+    assert "path is not in UTF-8" in outcome(**ASKED)
 
 
 def test_a_run_ends_where_a_folders_value_that_was_asked_for_changes(tmp_path):

@@ -221,9 +221,10 @@ void add_model(Decisions& decisions, std::shared_ptr<ModelSource> model) {
   }
   if (model->given.file) source.file = model->given.path;
   source.has_labels = model->has_labels();
-  // Any file could be the one that it was fitted to, and its own code may draw anew for each.
+  // Any file could be the one that it was fitted to. Its own code may draw anew for each file, or
+  // let one row's result depend on the others.
   if (model->training_rows) source.joins_under = model->training_rows->fewest_comparable();
-  if (!model->translation) source.joins_under = 0;
+  if (!model->translation || model->is_pipeline()) source.joins_under = 0;
   source.model = std::move(model);
   decisions.sources.push_back(std::move(source));
 }

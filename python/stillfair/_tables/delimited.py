@@ -82,11 +82,11 @@ class DelimitedTable(HeadedTable):
 
     @contextmanager
     def _utf8(self) -> Iterator[Any]:
-        try:
-            with self._file.opened() as stream:
+        with self._file.opened() as stream:
+            try:
                 yield pa.transcoding_input_stream(stream, self._encoding, "utf-8")
-        except UnicodeError:
-            raise InputError(self._wrong_encoding()) from None
+            except UnicodeError:
+                raise InputError(self._wrong_encoding()) from None
 
     @contextmanager
     def _rows(self, delimiter: str, *, strict: bool = False) -> Iterator[Any]:

@@ -118,7 +118,9 @@ class FileTable(Table):
         def read(indexes: list[int]) -> Run[Any] | None:
             given = self._given(indexes[0], self._first, columns)
             own = [name for name in columns if name not in given]
-            return run_of(self._first, [self.paths[index] for index in indexes], own)
+            run = run_of(self._first, [self.paths[index] for index in indexes], own)
+            # Where only some of the files have a folder's column too, the others take the folder's.
+            return None if run and any(map(run.has, given)) else run
 
         kinds = (self._given(index, self._first, columns) for index in every)
         stretches = stretches_of(self.paths, self._listing, kinds)

@@ -136,3 +136,7 @@ def readable(label: str) -> Iterator[None]:
     except (OSError, EOFError, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         cause = printable(getattr(error, "strerror", None) or str(error))
         raise InputError(f"{printable(label)} cannot be read: {cause}") from None
+    except UnicodeEncodeError:
+        raise InputError(
+            f"{printable(label)} cannot be read, as its path is not in UTF-8. Rename it."
+        ) from None

@@ -34,7 +34,7 @@ _RECORDS = "read_json_objects($path, format = 'auto', hive_partitioning = false)
 # A record that lacks a value gives its keys, in case it spells one otherwise.
 _KEYS_IF_LACKING = "CASE WHEN list_count(found) < len(found) THEN json_keys(json) END"
 _NOT_EMPTY = (
-    "CASE WHEN found[1] != '' OR json_type(json) != 'OBJECT' THEN true "
+    "CASE WHEN trim(found[1]) != '' OR json_type(json) != 'OBJECT' THEN true "
     "ELSE trim(array_to_string(json_extract_string(json, '$.*'), '')) != '' END"
 )
 
@@ -121,26 +121,29 @@ class JsonTable(HeadedTable):
         return [_pointer(self._steps.get(name, (name,))) for name in names]
 
     def storage(self, name: str) -> Storage:
-        kinds = self._kinds.get(name_key(name), [])
-        if kinds == ["VARCHAR"]:
+        wanted = name_key(name)
+        kinds = [held for key, held in self._kinds if key == wanted]
+        if ["VARCHAR"] in kinds:
             return Storage.untyped_text
-        return Storage.untyped_numbers if "DOUBLE" in kinds else Storage.untyped
+        has_fractions = any("DOUBLE" in held for held in kinds)
+        return Storage.untyped_numbers if has_fractions else Storage.untyped
 
     @cached_property
-    def _kinds(self) -> dict[str, list[str]]:
+    def _kinds(self) -> list[tuple[str, list[str]]]:
+        """For each column, each set of JSON's types that a file has in it."""
         with self._connection() as connection:
             kinds = connection.execute(
-                "SELECT name, list(DISTINCT kind) FROM (SELECT unnest($names) AS name, "
-                "unnest(json_type(json, $pointers)) AS kind, "
+                "SELECT DISTINCT name, list(DISTINCT kind) FROM (SELECT file_index, "
+                "unnest($names) AS name, unnest(json_type(json, $pointers)) AS kind, "
                 f"unnest(json_extract_string(json, $pointers)) AS cell FROM {_RECORDS}) "
-                "WHERE cell != 'NaN' GROUP BY name",
+                "WHERE cell != 'NaN' GROUP BY name, file_index",
                 {
                     "path": self._patterns,
                     "names": self.names,
                     "pointers": self._pointers(self.names),
                 },
             )
-            return {name_key(name): held for name, held in kinds.fetchall()}
+            return [(name_key(name), held) for name, held in kinds.fetchall()]
 
     @contextmanager
     def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -238,7 +241,8 @@ class _JsonRun(Run[JsonTable]):
 
 
 def _patterns_of(paths: Sequence[str]) -> list[str]:
-    return [glob.escape(str(Path(path).absolute())) for path in paths]
+    # Encoding refuses a path that is not UTF-8, where DuckDB's error would be blamed on the rows.
+    return [glob.escape(str(Path(path).absolute())).encode().decode() for path in paths]
 
 
 def _pointer(steps: Steps) -> str:

@@ -47,7 +47,7 @@ def run_of(like: SourceTable, paths: Sequence[str], columns: Sequence[str]) -> "
     asked = {at for name in columns for at in like.positions_of(name)}
     try:
         run = like.run_of_alike(paths, asked)
-    except (OSError, pa.ArrowException, _core.InputError):
+    except (OSError, UnicodeError, pa.ArrowException, _core.InputError):
         return None
     if not run or max(run.sizes) >= like.reading.joins_under:
         return None
