@@ -5,8 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.pipeline import make_pipeline
 
 import stillfair
 from stillfair import InputError
@@ -120,3 +123,42 @@ def test_a_model_that_was_never_fitted_or_saved_is_not_blamed_on_the_columns():
         stillfair.audit(people(), **SEX, decision=RandomForestClassifier())
     with pytest.raises(InputError, match="Nor is there a model file"):
         stillfair.audit(people(), **SEX, decision="model.txt")
+
+
+def test_a_column_that_a_pipeline_drops_is_not_one_that_it_reads():
+    training, rows = people(seed=1), people(3000)
+
+    def reading(*columns):
+        kept = make_column_transformer(("passthrough", list(columns)))
+        return make_pipeline(kept, LogisticRegression()).fit(training[["sex", *"xz"]], training.y)
+
+    models = {"decision": reading("z"), "update": reading("x", "z")}
+    assert stillfair.check(rows, **SEX, **models).updates[0].new_features == ["x"]
+    found = stillfair.explain(rows, **SEX, **models)
+    assert (sorted(found.features), found.proxies) == (["x", "z"], [])
+
+
+def test_missing_decisions_are_not_asked_for_as_outcomes():
+    rows = people(3000).assign(new=lambda rows: rows.y.where(rows.z > 0.015))
+    said = stillfair.check(rows, **SEX, decision="y", update="new", drop_missing=True).text()
+    assert "Every model's decision" in " ".join(said.split())
+    assert "Outcomes" not in said
+
+
+def test_verify_blames_another_model_before_the_rows():
+    rows, models = (
+        people(),
+        [LogisticRegression().fit(people(seed=1)[["x"]], people(seed=at).y) for at in (1, 2)],
+    )
+    stillfair.audit(rows, **SEX, decision=models[0], save="audit.json")
+    assert (
+        "A model is not the record's"
+        in stillfair.verify("audit.json", rows, decision=models[1]).text()
+    )
+    assert "A model" not in stillfair.verify("audit.json", rows[1:], decision=models[0]).text()
+
+
+def test_json_under_another_name_is_called_json():
+    people().to_json("run.log", orient="records", lines=True)
+    with pytest.raises(InputError, match="looks like JSON"):
+        stillfair.audit("run.log", **SEX, decision="y")

@@ -3,10 +3,20 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
+from fairlearn.metrics import (
+    MetricFrame,
+    demographic_parity_difference,
+    equalized_odds_difference,
+    mean_prediction,
+)
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 import stillfair
 
@@ -38,3 +48,43 @@ def test_a_group_with_no_rate_gives_no_score_and_an_array_is_refused():
     assert np.isnan(stillfair.scorer("sex", metric="precision")(nobody, rows, Y))
     with pytest.raises(stillfair.InputError, match="fold"):
         stillfair.scorer(SEX.to_numpy())
+
+
+@pytest.mark.parametrize("labels", [(0, 1), ("yes", "no")])
+def test_a_metric_of_scores_gets_the_probability_of_the_positive_class(labels):
+    truth = Y.map(dict(enumerate(labels)))
+    model = LogisticRegression().fit(X, truth)
+    chances = model.predict_proba(X)[:, list(model.classes_).index(labels[1])]
+    peers = {"auc": roc_auc_score, "brier_score_loss": brier_score_loss, "mean": mean_prediction}
+    expected = MetricFrame(metrics=peers, y_true=Y, y_pred=chances, sensitive_features=SEX)
+    for metric, gap in expected.difference().items():
+        found = stillfair.scorer(SEX, metric=metric, positive=labels[1])(model, X, truth)
+        assert found == pytest.approx(-gap, rel=1e-5)
+
+
+def test_any_model_is_scored_even_on_its_training_rows():
+    margins = LinearSVC().fit(X, Y)
+    chosen = margins.decision_function(X) > np.quantile(margins.decision_function(X), 0.7)
+    gap = demographic_parity_difference(Y, chosen, sensitive_features=SEX)
+    assert stillfair.scorer(SEX, top=0.3)(margins, X, Y) == pytest.approx(-gap)
+    tree = DecisionTreeClassifier().fit(X, Y)
+    gap = demographic_parity_difference(Y, Y, sensitive_features=SEX)
+    assert stillfair.scorer(SEX)(tree, X, Y) == pytest.approx(-gap)
+    line = make_pipeline(FunctionTransformer(np.asarray), LinearRegression()).fit(X, X.income + Y)
+    means = pd.Series(line.predict(X), X.index).groupby(SEX).mean()
+    found = stillfair.scorer(SEX, metric="mean")(line, X, X.income + Y)
+    assert found == pytest.approx(means.min() - means.max())
+
+
+def test_weights_follow_the_fold_and_a_slip_is_refused_before_the_search():
+    weights, model = X.income.abs().sort_index(), LogisticRegression().fit(X, Y)
+    gap = demographic_parity_difference(
+        Y[:99],
+        model.predict(X[:99]),
+        sensitive_features=SEX[:99],
+        sample_weight=X.income[:99].abs(),
+    )
+    assert stillfair.scorer(SEX, weight=weights)(model, X[:99], Y[:99]) == pytest.approx(-gap)
+    for slip in ({"weight": weights.to_numpy()}, {"metric": "recal"}):
+        with pytest.raises(stillfair.InputError, match=next(iter(slip))):
+            stillfair.scorer(SEX, **slip)

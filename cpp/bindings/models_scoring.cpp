@@ -45,6 +45,7 @@ class PythonModel : public LiveModel {
     linear_class = nb::cast<std::string>(predictor.attr("linear_class"));
     categories = labels_of(live.attr("categories"));
     coded_ = labels_of(live.attr("coded"));
+    dropped = nb::cast<std::vector<std::size_t>>(live.attr("dropped"));
     flaw = nb::cast<std::string>(live.attr("flaw"));
     files_sha256 = nb::cast<Hash>(live.attr("files_sha256"));
     const nb::object imported = predictor.attr("imported");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/names.hpp"
+#include "models/model_source.hpp"
 
 namespace stillfair {
 
@@ -17,7 +18,10 @@ Texts features_read(std::span<const DecisionSource> sources) {
   std::set<std::string> keys;
   for (const DecisionSource& source : sources) {
     if (!source.model) continue;
-    for (const ColumnName& column : *source.columns) {
+    const LiveModel* live = source.model->live.get();
+    for (std::size_t at = 0; at < source.columns->size(); ++at) {
+      if (live != nullptr && std::ranges::binary_search(live->dropped, at)) continue;
+      const ColumnName& column = (*source.columns)[at];
       if (keys.insert(feature_key(column.name)).second) names.push_back(column.name);
     }
   }
@@ -25,7 +29,9 @@ Texts features_read(std::span<const DecisionSource> sources) {
 }
 
 Texts new_features(const DecisionSource& audited, const DecisionSource& update) {
-  if (!audited.model || audited.columns == update.columns) return {};
+  if (!audited.model) return {};
+  const bool drops_any = audited.model->live && !audited.model->live->dropped.empty();
+  if (audited.columns == update.columns && !drops_any) return {};
   const Texts both = features_read(std::array{audited, update});
   return {both.begin() + std::ssize(features_read({&audited, 1})), both.end()};
 }

@@ -73,7 +73,9 @@ void refuse_another_model(const RecordedModel& audited, const DecisionSource& so
   refuse("`decision` ", quote(source.name), " is not the audited model, which is the ",
          audited.form, ' ', quote(audited.name),
          digest ? " with SHA-256 " + digest->substr(0, 12) + "..." : "",
-         ". Every update is compared with that one, since small steps add up. To move on, audit ",
+         audited.form == "column" ? ". If that was only renamed, give it its old name" : "",
+         ". Every update is compared with the audited model, since small steps add up. To move on, "
+         "audit ",
          "the newer model.");
 }
 

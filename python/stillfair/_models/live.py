@@ -22,6 +22,7 @@ class Live:
     translation: Translation | Outputs | str = ""
     categories: Sequence[Any] = ()
     coded: Sequence[Any] = ()
+    dropped: Sequence[int] = ()
     drawn_rows = np.empty(0, np.uint8)
 
     def __init__(
@@ -43,6 +44,7 @@ class Live:
                 self.categories = _known_labels(categories)
             if coded := predictor.coded():
                 self.coded = _known_labels(coded)
+            self.dropped = sorted(map(int, predictor.dropped()))
         except _UNKNOWN_LAYOUT as error:
             self.flaw = f": {error!r}"
             return

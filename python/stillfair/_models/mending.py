@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from stillfair._core import InputError
 from stillfair._models.frames import plain_labels
 from stillfair._models.own_predict import Asked
+from stillfair._models.pipelines import dropped_by
 from stillfair._models.skops_files import read_skops, untrusted_in
 from stillfair._tables import Batch
 from stillfair._tables.arrays import is_instance
@@ -48,7 +49,7 @@ class Mender:
         self._labels = [
             _present(known[at]) if at in known else None for at in range(len(source.columns))
         ]
-        self._dropped = _dropped_by(self._estimator)
+        self._dropped = dropped_by(self._estimator)
         self._matter: set[int] = set()
         self._unreadable: set[int] = set()
         # One that cannot be saved is refused before any row is searched.
@@ -136,18 +137,6 @@ def _needs_trust(name: str, why: str) -> str:
 def _present(labels: Any) -> list[Any]:
     """Without the missing ones, which have no spelling that every table shares."""
     return [each for each in plain_labels(labels) if each is not None and each == each]
-
-
-def _dropped_by(step: Any) -> set[int]:
-    """The columns that a pipeline's opening ColumnTransformer passes to nothing."""
-    kind = type(step).__name__
-    if kind == "Pipeline":
-        return _dropped_by(step.steps[0][1])
-    if kind != "ColumnTransformer":
-        return set()
-    positions = step._transformer_to_input_indices
-    kept = [positions[name] for name, branch, _ in step.transformers_ if branch != "drop"]
-    return set(range(step.n_features_in_)).difference(*kept)
 
 
 def _mixed(rows: Any, others: Any, column: int) -> Any:

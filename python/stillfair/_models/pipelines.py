@@ -1,7 +1,7 @@
 """scikit-learn pipelines. The library runs the transformers, and we score the last step."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,18 @@ def known_labels(step: Any) -> dict[int, Sequence[Any]]:
     return {at: labels for m in _members(step) for at, labels in known_labels(m).items()}
 
 
+def dropped_by(step: Any) -> set[int]:
+    """The columns that a pipeline's opening ColumnTransformer passes to nothing."""
+    kind = type(step).__name__
+    if kind == "Pipeline":
+        return dropped_by(step.steps[0][1])
+    if kind != "ColumnTransformer":
+        return set()
+    positions = step._transformer_to_input_indices
+    kept = [positions[name] for name, branch, _ in step.transformers_ if branch != "drop"]
+    return set(range(step.n_features_in_)).difference(*kept)
+
+
 def _members(step: Any) -> list[Any]:
     """A wrapper, such as a calibration or a vote, gives these the rows as they come."""
     members = [getattr(step, name, None) for name in ("best_estimator_", "estimator_", "estimator")]
@@ -73,6 +85,9 @@ class EstimatorPredictor(Predictor):
 
     def likely_names(self) -> Sequence[str]:
         return _carried_names(self.model)
+
+    def dropped(self) -> Collection[int]:
+        return dropped_by(self.model)
 
     def categories(self) -> Mapping[int, Sequence[Any]]:
         return {at: held for at, held in known_labels(self.model).items() if at < (self.width or 0)}

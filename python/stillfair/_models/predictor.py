@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -97,6 +97,10 @@ class Predictor:
 
     def likely_names(self) -> Sequence[str]:
         """Names that it carries, which may or may not be those of the columns that it reads."""
+        return ()
+
+    def dropped(self) -> Collection[int]:
+        """The positions of features that it must be given, and surely does not read."""
         return ()
 
     def coded(self) -> Mapping[int, Sequence[Any]]:

@@ -16,6 +16,7 @@ _MARGIN = (
 )
 _MERGE = "Merging small groups with others would give them enough rows to be judged."
 _LABELS = "Outcomes for more of these rows would narrow the bounds."
+_DECISIONS = "Every model's decision on each of these rows would narrow the bounds."
 _GROUPS = "Known groups for more of these rows would narrow the bounds."
 
 
@@ -81,6 +82,8 @@ def what_would_help(check: Check, update: UpdateResult) -> list[str]:
     elif update.change.high is None:
         lacking = f"{group or 'the model'}{where(update.metrics[update.limiting_metric])}"
         limit = [f"A verdict needs rows under the {metric} of {lacking}, and has none."]
+    if not check.coverage.rows_without_truth:
+        remedies["labels"] = _DECISIONS
     if check.group_probability:
         remedies |= {"labels": _GROUPS, "margin": ""}
     elif check.against:

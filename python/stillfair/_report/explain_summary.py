@@ -50,7 +50,8 @@ def headline(result: Explained) -> str:
     confirmed = [segment for segment in result.segments if segment.confirmed]
     if not confirmed:
         return f"No segment is confirmed to stand out in its {figure_name(result)}."
-    first, change = confirmed[0], "change in the " if result.update else ""
+    leading = [each for each in confirmed if subject(each) == subject(result.overall)]
+    first, change = (leading or confirmed)[0], "change in the " if result.update else ""
     return f"The {change}{subject(first)} stands out where {first.text}."
 
 

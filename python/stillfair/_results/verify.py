@@ -8,6 +8,10 @@ from stillfair._text import counted
 from stillfair._views.view import View
 
 _MOST_LISTED = 20
+_OTHER_MODEL = (
+    "A model is not the record's. The hash of the rows covers their decisions, so that alone can "
+    "cause all of these differences."
+)
 
 
 class Difference(View):
@@ -52,6 +56,8 @@ class VerifyResult(Result):
             )
             return Summary("OUTDATED", said, [*self.corrections, *blocks])
         blocks += self.corrections
+        if any(each.what.startswith("hash of the model") for each in self.differences):
+            blocks.insert(0, _OTHER_MODEL)
         said = f"{self.record} does not follow from {rows}: {counted(len(listed), 'difference')}."
         return Summary("MISMATCH", said, blocks)
 

@@ -173,6 +173,11 @@ class DelimitedTable(HeadedTable):
     def _no_such_column(self, name: str) -> str:
         if "\0" in "".join(self.names):
             return self._wrong_encoding()
+        if self.names and re.match(r'\[?\s*\{\s*"', self.names[0]):
+            return (
+                f"{self.label} looks like JSON, which is read only from a file that ends in .json "
+                "or .jsonl. Save it under such a name."
+            )
         return (
             f"{super()._no_such_column(name)} If the file has no header, give --columns; if its "
             "delimiter is not a comma, semicolon, tab or bar, give --delimiter."
