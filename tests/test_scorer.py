@@ -10,6 +10,7 @@ from fairlearn.metrics import (
     mean_prediction,
 )
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold
@@ -74,6 +75,13 @@ def test_any_model_is_scored_even_on_its_training_rows():
     means = pd.Series(line.predict(X), X.index).groupby(SEX).mean()
     found = stillfair.scorer(SEX, metric="mean")(line, X, X.income + Y)
     assert found == pytest.approx(means.min() - means.max())
+
+
+def test_x_may_be_a_series_of_texts():
+    texts = Y.map({0: "turned down", 1: "taken on"})
+    model = make_pipeline(CountVectorizer(), LogisticRegression()).fit(texts, Y)
+    gap = demographic_parity_difference(Y, Y, sensitive_features=SEX)
+    assert stillfair.scorer(SEX)(model, texts, Y) == pytest.approx(-gap)
 
 
 def test_weights_follow_the_fold_and_a_slip_is_refused_before_the_search():

@@ -1,19 +1,22 @@
 """A gap as a score for scikit-learn's searches."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from stillfair._api.audit import audit
 from stillfair._core import InputError, own_metric_names
+from stillfair._tables import open_table
 from stillfair._tables.arrays import is_instance
 
 _OF_ROWS = ("group", "within", "weight", "count", "id", "cluster")
-_FACE = (
-    *("predict", "predict_proba", "decision_function"),
-    *("classes_", "feature_names_in_", "n_features_in_"),
-)
+_METHODS = ("predict", "predict_proba", "decision_function")
+_POSITION = "position in the fold"
 
 
 def scorer(group: Any, *, metric: str = "selection_rate", **options: Any) -> Any:
@@ -31,7 +34,7 @@ def scorer(group: Any, *, metric: str = "selection_rate", **options: Any) -> Any
             raise InputError(
                 f"The index of {name} repeats a label, so its rows cannot be found by it."
             )
-        if name in _OF_ROWS and not (value is None or _has_index(value) or _are_names(value)):
+        if name in _OF_ROWS and not (value is None or _has_index(value) or _names_in(value)):
             raise InputError(
                 f"A scorer cannot tell which values of an array belong to a fold. Give {name} as "
                 "names of columns, or as a pandas Series that shares the index of X."
@@ -45,14 +48,12 @@ class _Scorer:
 
     def __call__(self, estimator: Any, rows: Any, truth: Any = None) -> float:
         options = {name: _in_fold(value, rows) for name, value in self.options.items()}
-        if not hasattr(estimator, "feature_names_in_") and hasattr(rows, "columns"):
-            options.setdefault("features", list(map(str, rows.columns)))
         # The truth of a search is written in its model's labels.
         if any(isinstance(label, str) for label in getattr(estimator, "classes_", ())):
             options.setdefault("truth_positive", options.get("positive"))
-        # A search may score the training rows too, which the model itself would be refused for.
-        face = {name: getattr(estimator, name) for name in _FACE if hasattr(estimator, name)}
-        result = audit(rows, decision=SimpleNamespace(**face), truth=truth, **options)
+        table = _named_columns(rows, options) | {_POSITION: np.arange(len(rows))}
+        model = _on_fold(estimator, rows)
+        result = audit(table, decision=model, features=[_POSITION], truth=truth, **options)
         # Otherwise a model could close the gap by leaving a group with no rate.
         metrics = result.metrics.values()
         values = [each.value.estimate for each in metrics]
@@ -69,9 +70,29 @@ def _in_fold(value: Any, rows: Any) -> Any:
     return value.loc[rows.index]
 
 
-def _are_names(value: Any) -> bool:
-    names = value if isinstance(value, list | tuple) else [value]
-    return all(isinstance(name, str) for name in names)
+def _on_fold(estimator: Any, rows: Any) -> SimpleNamespace:
+    """The model's outputs by position, so that the audit chooses which to read. X may be no table,
+    or be the training rows, for which the model itself would be refused."""
+
+    def by_position(method: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        outputs = cache(lambda: np.asarray(method(rows)))
+        return lambda asked: outputs()[np.asarray(asked)[:, 0]]
+
+    methods = {n: by_position(getattr(estimator, n)) for n in _METHODS if hasattr(estimator, n)}
+    return SimpleNamespace(classes_=getattr(estimator, "classes_", None), **methods)
+
+
+def _named_columns(rows: Any, options: dict[str, Any]) -> dict[str, Any]:
+    if not (names := [name for key in _OF_ROWS for name in _names_in(options.get(key))]):
+        return {}
+    [batch] = open_table(rows, None, names).batches(names, len(rows))
+    return batch.arrays
+
+
+def _names_in(value: Any) -> list[str]:
+    """Empty unless it names columns."""
+    names = list(value) if isinstance(value, list | tuple) else [value]
+    return names if all(isinstance(name, str) for name in names) else []
 
 
 def _has_index(value: Any) -> bool:
