@@ -199,6 +199,7 @@ def test_a_model_reads_them_together_and_still_finds_its_training_file(tmp_path,
     assert len(joined) == 8
     write(tmp_path / f"rows/6.{ending}", training)
     assert "had many or all" in outcome(stillfair.check, **asked)
+    assert "had many or all" in outcome(stillfair.check, **asked, queries=100)
 
 
 @pytest.mark.parametrize("kind", ["function", "pipeline"])

@@ -112,7 +112,8 @@ BlackBox::BlackBox(const Request& request, std::size_t place, std::shared_ptr<Qu
 Decisions BlackBox::stand_in(const Decisions& listed, std::size_t place,
                              std::shared_ptr<const Bits> decisions) const {
   Decisions read = listed;
-  DecisionSource& own = read.sources[place] = {.name = source().name, .has_labels = false};
+  DecisionSource& own = read.sources[place] = {
+      .name = source().name, .has_labels = false, .joins_under = source().joins_under};
   if (decisions) {
     own.columns = std::make_shared<std::vector<ColumnName>>(features_.begin(), features_.end());
   } else {
