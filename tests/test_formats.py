@@ -110,6 +110,23 @@ def test_only_a_true_gap_in_an_open_document_is_missing():
         audit(SAVED / "merged.ods")
 
 
+@pytest.mark.parametrize("packing", ["gz", "zst", "bz2", "lz4"])
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_a_packed_file_that_lacks_its_end_is_refused(ending, packing):
+    whole = {"csv": CSV.encode(), "jsonl": lines(ROWS.to_dict("records")).encode()}.get(ending)
+    whole = whole or ROWS.to_parquet()
+    cut = whole.rfind(b"\n", 0, -1) + 1
+    codec = {"gz": "gzip", "zst": "zstd"}.get(packing, packing)
+    with pa.CompressedOutputStream(name := f"rows.{ending}.{packing}", codec) as stream:
+        stream.write(whole[:cut])
+    with pa.CompressedOutputStream("end", codec) as stream:
+        stream.write(whole[cut:])
+    packed = Path(name).read_bytes() + Path("end").read_bytes()
+    assert counts(saved(name, packed)) == RIGHT
+    with pytest.raises(InputError, match="cannot be read: "):
+        audit(saved(name, packed[:-12]))
+
+
 def test_an_archive_holds_one_table():
     ROWS.to_excel("rows.xlsx")
     members = [("a/rows.xlsx", Path("rows.xlsx").read_bytes()), ("__MACOSX/a/._rows.xlsx", "x")]

@@ -1,5 +1,7 @@
 """A gap as a score in scikit-learn's searches."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,6 +95,27 @@ def test_weights_follow_the_fold_and_a_slip_is_refused_before_the_search():
         sample_weight=X.income[:99].abs(),
     )
     assert stillfair.scorer(SEX, weight=weights)(model, X[:99], Y[:99]) == pytest.approx(-gap)
-    for slip in ({"weight": weights.to_numpy()}, {"metric": "recal"}):
+    for slip in ({"weight": weights.to_numpy()}, {"metric": "recal"}, {"missing": -999}):
         with pytest.raises(stillfair.InputError, match=next(iter(slip))):
             stillfair.scorer(SEX, **slip)
+
+
+def test_the_truth_is_read_only_where_the_metric_needs_it():
+    line, classes = LinearRegression().fit(X, X.income), LogisticRegression().fit(X, Y + 1)
+    gap = demographic_parity_difference(Y, X.income >= 0.5, sensitive_features=SEX)
+    assert stillfair.scorer(SEX, threshold=0.5)(line, X, X.income) == pytest.approx(-gap)
+    gap = equalized_odds_difference(Y, classes.predict(X) - 1, sensitive_features=SEX)
+    found = stillfair.scorer(SEX, metric="equalized_odds", positive=2)(classes, X, Y + 1)
+    assert found == pytest.approx(-gap)
+
+
+def test_a_group_that_is_left_out_needs_no_rate_and_a_random_model_gets_the_seed():
+    model, group = LogisticRegression().fit(X, Y), SEX.mask(SEX.index == Y.idxmin(), 2)
+    assert np.isnan(stillfair.scorer(group, metric="recall")(model, X, Y))
+    assert stillfair.scorer(group, metric="recall", min_share=0.01)(model, X, Y) < 0
+
+    def predict(rows, random_state):
+        return np.random.default_rng(random_state).integers(2, size=len(rows))
+
+    gap = demographic_parity_difference(Y, predict(X, 3), sensitive_features=SEX)
+    assert stillfair.scorer(SEX, seed=3)(SimpleNamespace(predict=predict), X) == pytest.approx(-gap)

@@ -186,7 +186,7 @@ class PythonModel : public LiveModel {
           "columns"_a = *source.columns, "categorical"_a = Json(source.categorical()),
           "positive"_a = Json(source.positive), "labels"_a = Json(source.labels),
           "wanted"_a = terms.positive, "seed"_a = std::pair(terms.seed, terms.options.batch_id),
-          "ranked"_a = terms.ranked,
+          "ranked"_a = terms.ranked, "if_unnamed"_a = source.if_scores_are_unnamed,
           "asks_once"_a = terms.options.queried || terms.options.verifying));
     }
     return held(asked_);

@@ -96,6 +96,9 @@ NB_MODULE(_core, module) {
     for (const Property& each : properties_named(name)) names.push_back(each.name);
     return names;
   });
+  module.def("needs_truth", [](const std::string& metric) {
+    return std::ranges::any_of(properties_named(metric), &Property::needs_truth);
+  });
   module.def("active_isa", [] { return std::string(name_of(active_isa())); });
   module.def("use_isa", [](const std::string& name) { use_isa(name); });
   module.def("supported_isas", [] {

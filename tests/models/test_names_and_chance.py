@@ -10,7 +10,7 @@ from scipy.special import softmax
 from skl2onnx.common.data_types import StringTensorType
 from sklearn import ensemble, svm
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -151,3 +151,27 @@ def test_fairlearn_gets_the_seed_and_a_function_that_takes_none_is_refused():
         assert np.mean(first) == pytest.approx(model._pmf_predict(MATRIX)[:, 1].mean(), abs=0.06)
     with pytest.raises(InputError, match=r"at random.*random_state"):
         decided(lambda rows: model.predict(rows), MATRIX)
+
+
+def test_positive_is_refused_where_no_score_names_a_class():
+    logit, line = sm.Logit(Y, ROWS).fit(disp=0), LinearRegression().fit(ROWS, Y)
+    classes = sm.MNLogit(Y + 1, ROWS).fit(disp=0)
+    classifier = LogisticRegression().fit(ROWS, Y + 1)
+    for model, positive in (
+        *((each, 0) for each in (logit, line, lambda rows: rows.a)),
+        (logit, "approve"),
+        # Each numbers the columns of the classes 1 and 2 from 0.
+        (classes, 1),
+        (lambda rows: pl.DataFrame(classifier.predict_proba(rows)), 1),
+    ):
+        with pytest.raises(InputError, match=r"--positive .*cannot choose"):
+            decided(model, threshold=0.5, positive=positive)
+        with pytest.raises(InputError, match=r"--positive .*cannot choose"):
+            stillfair.audit(
+                ROWS, group=Y, decision=model, features="a,b", top=0.5, positive=positive
+            )
+    assert decided(logit, threshold=0.5, positive=1) == (logit.predict(ROWS) >= 0.5).tolist()
+    rows = ROWS.assign(old=np.where(logit.predict(ROWS) >= 0.5, "approve", "deny"), sex=Y)
+    models = {"decision": "old", "update": logit, "update_threshold": 0.5}
+    beside = stillfair.check(rows, group="sex", positive="approve", **models)
+    assert beside.updates[0].disagreement == 0

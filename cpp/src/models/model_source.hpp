@@ -57,6 +57,8 @@ class ModelSource {
   // Whether each of its classes is positive, and the classes by their keys.
   std::vector<bool> positive;
   std::vector<std::pair<std::string, std::string>> labels;
+  // A refusal, where only names on its scores could give `positive` a use.
+  std::string if_scores_are_unnamed;
   // With any threshold applied, or else why it has none.
   std::optional<Translation> translation;
   std::string untranslatable;

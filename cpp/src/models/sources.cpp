@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/packed.hpp"
+#include "counts/labels.hpp"
 #include "counts/score_slots.hpp"
 #include "models/runner.hpp"
 #include "stats/reading.hpp"
@@ -70,6 +71,27 @@ std::shared_ptr<const Imported> file_of(SentSource& source) {
 
 }  // namespace
 
+void require_use_of_positive(const Decisions& decisions, const ModelTerms& terms) {
+  const auto has_no_classes = [](const DecisionSource& each) {
+    return each.threshold && (!each.model || (each.has_labels && each.model->labels.empty()));
+  };
+  if (terms.positive.empty() || label_keys(terms.positive) == std::set<std::string>{"1"} ||
+      terms.options.verifying || !std::ranges::all_of(decisions.sources, has_no_classes)) {
+    return;
+  }
+  for (const DecisionSource& source : decisions.sources) {
+    if (!source.model) continue;
+    ModelSource& model = *source.model;
+    model.if_scores_are_unnamed =
+        note("The model ", quote(source.name), " gives scores that name no class, so `positive` ",
+             listed(terms.positive),
+             " cannot choose among them. Leave it out, and give a function that ",
+             "returns the score of the positive decision.");
+    const std::optional<OutputModel>& own = model.model->output_model;
+    if (!model.live || (own && own->scores.size() == 1)) refuse(model.if_scores_are_unnamed);
+  }
+}
+
 Decisions decisions_of(const Request& request, const ModelOptions& options) {
   if (!request.decision) refuse("Give `decision`: the column, array or model that was audited.");
   const Spec& spec = request.spec;
@@ -103,6 +125,7 @@ Decisions decisions_of(const Request& request, const ModelOptions& options) {
                  : spec.cutoffs ? "cutoffs"
                                 : "threshold"),
           " for scores, not both.");
+  require_use_of_positive(decisions, *terms);
   add_runner(decisions, terms);
   return decisions;
 }
@@ -152,6 +175,7 @@ Decisions received(const SentDecisions& sent) {
     decisions.sources.back().threshold = source.threshold;
     decisions.sources.back().near = source.near;
   }
+  require_use_of_positive(decisions, *terms);
   add_runner(decisions, terms);
   return decisions;
 }

@@ -9,6 +9,7 @@
 namespace stillfair {
 
 struct Imported;
+struct ModelTerms;
 class LiveModel;
 
 // What a host adds: the models that only it can run.
@@ -42,6 +43,10 @@ struct ModelOptions {
 // The request's decision and updates, under its spec's thresholds, positive, features, categorical,
 // missing, seed and radius. Each model file is read here, once.
 Decisions decisions_of(const Request& request, const ModelOptions& options = {});
+
+// A score that names no class would be cut alike whatever `positive` is. Beside labels or a
+// classifier, the option is for those.
+void require_use_of_positive(const Decisions& decisions, const ModelTerms& terms);
 
 // Decisions on their way to a machine that may not have the model files.
 struct SentDecisions {

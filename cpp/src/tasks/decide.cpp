@@ -34,6 +34,7 @@ Decisions models_of(const Request& request, const std::function<Texts(const Text
     if (model->columns->empty() || (by_position && model->has_labels())) model->columns = unnamed;
     add_model(decisions, model);
   }
+  require_use_of_positive(decisions, *terms);
   add_runner(decisions, terms);
   return decisions;
 }

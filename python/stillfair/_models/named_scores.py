@@ -22,6 +22,8 @@ def by_name(subject: str, labels: Mapping[str, str], wanted: Sequence[str], outp
     columns = _columns(outputs)
     if len(columns) < 2:
         return outputs
+    if not has_names(outputs):
+        return np.asarray(outputs)
     whole = tuple(map(str, columns))
     values = [np.asarray(column, float) for column in columns.values()]
     for names in (whole, tuple(_AFFIXES.sub("", name) for name in whole)):
@@ -33,7 +35,7 @@ def by_name(subject: str, labels: Mapping[str, str], wanted: Sequence[str], outp
         positive = positive_among(names, wanted, False)
         if any(positive) and len(set(keys)) == len(keys):
             return sum(compress(values, positive))
-    # A frame that was given no names numbers its columns.
+    # Numbers that are not its classes are their places.
     if labels and (set(keys) == {"0", "1"} or keys == list(map(str, range(len(keys))))):
         return np.stack([values[keys.index(key)] for key in sorted(keys, key=int)], axis=1)
     raise InputError(
@@ -44,6 +46,14 @@ def by_name(subject: str, labels: Mapping[str, str], wanted: Sequence[str], outp
             else "Name the positive ones with --positive, or return one score for each row."
         )
     )
+
+
+def has_names(outputs: Any) -> bool:
+    """A frame that was given none numbers its columns, and those numbers are not its classes."""
+    names = list(_columns(outputs))
+    is_range = is_instance(getattr(outputs, "columns", None), "pandas", "RangeIndex")
+    numbered = [at if is_range else f"column_{at}" for at in range(len(names))]
+    return len(names) > 1 and names != numbered
 
 
 def _columns(outputs: Any) -> Mapping[Any, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 from stillfair._core import Bits, InputError
 from stillfair._models.chance import BLOCK_ROWS, require_repeated, seed_of, stream_of
 from stillfair._models.frames import Features, Picked
-from stillfair._models.named_scores import by_name
+from stillfair._models.named_scores import by_name, has_names
 from stillfair._models.plain import plain
 from stillfair._models.predictor import UntranslatableError
 from stillfair._models.thread_pools import on_one_thread
@@ -41,6 +41,8 @@ class Asked:
     asks_once: bool
     # Whether the engine wants the scores themselves, for --top.
     ranked: bool
+    # A refusal, where only names on its scores could give --positive a use.
+    if_unnamed: str
 
     @property
     def subject(self) -> str:
@@ -152,7 +154,12 @@ class _OwnPredict:
         elif source.labels or (source.ranked and hasattr(source.predictor.model, "n_features_in_")):
             # A regressor's two targets are not the scores of two classes.
             outputs = _one_each(source, np.asarray(outputs))
-        if source.threshold is not None and not source.wanted and np.shape(outputs)[1:] == (2,):
+        if source.threshold is not None and np.shape(outputs)[1:] == (2,):
+            if source.wanted:
+                raise InputError(
+                    f"{source.subject} gives two columns with no names, among which --positive "
+                    "cannot choose. Return the score of the positive decision."
+                )
             outputs = np.asarray(outputs)[:, 1]
         column = to_arrow(sliceable(outputs, source.name), source.name)
         return Batch(batch.table, batch.first_row, batch.rows, {source.name: column})
@@ -165,6 +172,8 @@ def _outputs(
     with source.refusing():
         given = (method or (predictor.scores if scored else predictor.predict))(rows)
         outputs = by_name(source.subject, source.labels, source.wanted, given) if scored else given
+    if source.if_unnamed and not has_names(given):
+        raise InputError(source.if_unnamed)
     found = len(outputs) if hasattr(outputs, "__len__") and getattr(outputs, "ndim", 1) != 0 else 1
     if found != count or isinstance(outputs, str | dict) or outputs is None:
         raise InputError(

@@ -19,15 +19,9 @@ import pyarrow as pa
 
 from stillfair._core import InputError
 from stillfair._tables.folders import is_passed_over
-from stillfair._tables.formats import COMPRESSIONS, DELIMITED, JSON, PARQUET, endings_of, reader_of
+from stillfair._tables.formats import COMPRESSIONS, DELIMITED, PARQUET, endings_of, reader_of
 from stillfair._text import listed, name_key, quoted
 
-# What each reader takes as it is. In Parquet's name, the ending tells what is used inside.
-_STREAMED = {
-    DELIMITED: {ending for ending, codec in COMPRESSIONS.items() if codec},
-    JSON: {".gz", ".zst"},
-    PARQUET: {".gz", ".gzip", ".zst", ".zstd"},
-}
 _INSPECT_START = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _SPARK_PART = re.compile(r"part-\d+-.*[-.]c\d{3}\.csv(\.\w+)?")
 _QUOTED = rb'"[^"]*(?:""[^"]*)*"'
@@ -82,7 +76,7 @@ def unpacked(path: str, label: str, needed: Sequence[str]) -> Plain:
 
 def _decompressed(file: Plain, label: str) -> Plain:
     packing = endings_of(file.name)[1]
-    if not packing or packing in _STREAMED.get(reader_of(file.name), ()):
+    if not packing or _is_read_as_it_lies(file, packing):
         return file
     if packing == ".zip":
         with _archive(file, label) as archive:
@@ -105,6 +99,15 @@ def _decompressed(file: Plain, label: str) -> Plain:
             return Plain(Copy.of(stream), Path(file.name).stem)
     except lzma.LZMAError as error:
         raise InputError(f"{label} cannot be read: {error}") from None
+
+
+def _is_read_as_it_lies(file: Plain, packing: str) -> bool:
+    """JSON never is, as DuckDB takes a stream that was cut short for a shorter file."""
+    if reader_of(file.name) != PARQUET:
+        return reader_of(file.name) == DELIMITED and bool(COMPRESSIONS[packing])
+    # The ending may only tell what is used inside.
+    with open(file.path, "rb") as stream:
+        return stream.read(4) == b"PAR1"
 
 
 @contextmanager
