@@ -318,3 +318,16 @@ def test_a_real_mlflow_server_gives_the_models_own_results(pool, monkeypatch):
     assert every_row.updates == stillfair.check(pool, group="sex", update=made, **old).updates
     rehearsed = stillfair.check(pool, update=made, features="x,age", **old, **options)
     assert checked.updates == rehearsed.updates
+
+
+@pytest.mark.parametrize(
+    ("categorical", "sent"), [(None, {True, False}), ("flag", {"True", "False"})]
+)
+def test_true_and_false_are_sent_as_written_only_if_they_are_categories(
+    tmp_path, categorical, sent
+):
+    (rows := tmp_path / "flags.csv").write_text("x,flag\n0.1,True\n0.9,False\n")
+    options = {"features": "x,flag", "categorical": categorical, "journal": tmp_path / "j"}
+    with serving() as server:
+        stillfair.decide(server.url, rows, **options)
+    assert {flag for _, flag in server.answered} == sent

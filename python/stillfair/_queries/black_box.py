@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from stillfair._arguments import is_address
 from stillfair._call import Call
-from stillfair._core import ColumnType
+from stillfair._core import ColumnType, Storage
 from stillfair._models.plain import plain
 from stillfair._queries.endpoint import Endpoint, Pacing
 from stillfair._tables import Batch, Reading, open_table
@@ -65,6 +65,10 @@ class BlackBox:
 
     def _whole(self, name: str, kind: ColumnType) -> pa.Array:
         declared = name in self._declared
+        # A server may know true and false as two labels, spelled as the file has them.
+        is_written = self._pool[0].storage(name) != Storage.typed
+        if self.endpoint and declared and is_written and kind == ColumnType.boolean:
+            kind = ColumnType.text
         parts = [typed(batch, name, kind, categorical=declared) for batch in self._pool]
         if len(kinds := {part.type for part in parts}) > 1:
             common = pa.int64() if all(map(pa.types.is_integer, kinds)) else pa.float64()
