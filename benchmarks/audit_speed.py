@@ -19,6 +19,8 @@ from measure import DATA, best_seconds, print_ratio
 
 RACES = np.array(["White", "Black or African American", "Hispanic", "Asian", "Native", "Other"])
 SHARES = [0.55, 0.15, 0.18, 0.07, 0.02, 0.03]
+# A few runs of 10 ms can all fall in one busy moment of the machine.
+SHORT_RUNS = 40
 random = np.random.default_rng(0)
 
 
@@ -37,12 +39,13 @@ def large() -> None:
     }
     for shape, frame in shapes.items():
         counts = frame.lazy().group_by("group").agg(pl.len(), pl.col("decision").sum())
-        peer = best_seconds(counts.collect)
+        peer = best_seconds(counts.collect, SHORT_RUNS)
         forms = {"Polars": frame}
         if shape == "6 text groups":
             forms["pandas"] = frame.to_pandas()
         for form, table in forms.items():
-            ours = best_seconds(partial(stillfair.audit, table, group="group", decision="decision"))
+            audit = partial(stillfair.audit, table, group="group", decision="decision")
+            ours = best_seconds(audit, SHORT_RUNS)
             print_ratio(f"audit, 5M rows of {form}, {shape}", ours, "Polars group_by", peer, 2)
 
     frame = shapes["6 text groups"].to_pandas()

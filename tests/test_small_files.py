@@ -121,8 +121,9 @@ def test_small_files_give_what_they_give_one_by_one(tmp_path, joined, kind, endi
     change, expected = FOLDERS[kind]
     for at in range(10):
         write(tmp_path / f"rows/{at}.{ending}", change(at, part(at)))
-    if (kind, ending) == ("a lost column", "jsonl"):
-        expected = 400  # as Spark writes a column of nulls
+    if ending == "jsonl":
+        # Spark writes a column of nulls in this way, but names its empty parts.
+        expected = {"a lost column": 400, "no rows in one": "5.jsonl is empty"}.get(kind, expected)
     if isinstance(expected, str):
         with pytest.raises(InputError, match=expected):
             stillfair.audit("rows", threads=threads, **ASKED)

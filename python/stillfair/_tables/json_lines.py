@@ -61,7 +61,10 @@ class JsonTable(HeadedTable):
                 f"Numbers in JSON have decimal points. Read {label} without --decimal."
             )
         self._needed = needed
-        self._is_small = os.path.getsize(file.path) <= _SMALL_BYTES
+        # Among other files, a failed export would otherwise pass for one that omits its nulls.
+        if not (size := os.path.getsize(file.path)):
+            raise InputError(f"{label} is empty.")
+        self._is_small = size <= _SMALL_BYTES
         self.names = self._keys_in(f"(FROM {_RECORDS} LIMIT {_NAMING_RECORDS})")
         if not set(map(name_key, needed)) <= set(map(name_key, self.names)):
             self.names = self._keys_in(_RECORDS)
