@@ -32,9 +32,9 @@ def scorer(group: Any, *, metric: str = "selection_rate", **options: Any) -> Any
     """Minus the gap between groups, as a `scoring` for GridSearchCV or cross_validate.
 
     `group` names columns of X or levels of its index. If X lacks them, give a pandas Series or
-    frame that shares X's index. Other keywords are those of `audit`. The score is NaN if some
-    group has no rate. It is an estimate, so audit the chosen model on rows that the search did
-    not see.
+    frame that shares X's index, as `within` and `weight` may be too. The other keywords are those
+    of `audit` that shape a gap. The model is given X as it is. The score is NaN if some group has
+    no rate. It is an estimate, so audit the chosen model on rows that the search did not see.
     """
 
 def audit(

@@ -85,8 +85,8 @@ void require_use_of_positive(const Decisions& decisions, const ModelTerms& terms
     model.if_scores_are_unnamed =
         note("The model ", quote(source.name), " gives scores that name no class, so `positive` ",
              listed(terms.positive),
-             " cannot choose among them. Leave it out, and give a function that ",
-             "returns the score of the positive decision.");
+             " cannot choose among them. Leave it out, and give a function that returns the score "
+             "of the positive decision.");
     const std::optional<OutputModel>& own = model.model->output_model;
     if (!model.live || (own && own->scores.size() == 1)) refuse(model.if_scores_are_unnamed);
   }

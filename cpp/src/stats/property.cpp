@@ -69,8 +69,8 @@ std::vector<Property> properties_named(std::string_view name) {
   for (const std::string& rate : known) {
     if (name == rate + "_ratio" || (name == "disparate_impact" && rate == "selection_rate")) {
       refuse("`metric` is ", quote(name), ". Give ", rate,
-             ": an audit shows its ratio too. To judge ",
-             "that ratio's change, add `scale` ratio, and for a floor under it, `min_ratio`.");
+             ": an audit shows its ratio too. To judge that ratio's change, add `scale` ratio, and "
+             "for a floor under it, `min_ratio`.");
     }
   }
   refuse("`metric` is ", quote(name), ". Use one of ",
