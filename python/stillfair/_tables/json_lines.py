@@ -18,7 +18,7 @@ import pyarrow as pa
 from stillfair._core import InputError, Storage
 from stillfair._tables.header import HeadedTable
 from stillfair._tables.nested import Steps
-from stillfair._tables.runs import Run
+from stillfair._tables.runs import JoinableTable, Run
 from stillfair._tables.table import Reading
 from stillfair._tables.unpacking import Plain
 from stillfair._text import listed, name_key
@@ -50,7 +50,7 @@ def _shared_database(_process: int) -> duckdb.DuckDBPyConnection:
     return _database(threads=1, async_threads=0)
 
 
-class JsonTable(HeadedTable):
+class JsonTable(HeadedTable, JoinableTable):
     omits_nulls = True
 
     def __init__(self, file: Plain, label: str, reading: Reading, needed: Sequence[str]) -> None:

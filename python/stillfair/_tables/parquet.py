@@ -13,9 +13,8 @@ from pyarrow import types
 
 from stillfair._tables.arrays import TEXTS
 from stillfair._tables.nested import inner_fields, inner_values
-from stillfair._tables.runs import Run
+from stillfair._tables.runs import JoinableTable, Run
 from stillfair._tables.table import Reading
-from stillfair._tables.totals import SourceTable
 from stillfair._tables.unpacking import Plain
 
 # Values per batch, over all its columns.
@@ -25,7 +24,7 @@ _FEW_VALUES = 1 << 16
 _MOST_JOINED_BYTES = 1 << 24
 
 
-class ParquetTable(SourceTable):
+class ParquetTable(JoinableTable):
     def __init__(self, source: Plain, label: str, reading: Reading, needed: Sequence[str]) -> None:
         self._path = source.path
         with self._opened() as file:

@@ -1,6 +1,7 @@
 """Small files with the same columns as one table, since each table and batch has a fixed cost."""
 
 import re
+from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
@@ -20,6 +21,12 @@ from stillfair._text import printable
 _Like = TypeVar("_Like", bound=SourceTable)
 _MOST_FILES = 100
 _SMALL_BYTES = 1 << 18
+
+
+class JoinableTable(SourceTable):
+    @abstractmethod
+    def run_of_alike(self, paths: Sequence[str], asked: set[int]) -> "Run[Any] | None":
+        """These small files' rows, if all are like this one."""
 
 
 def stretches_of(
@@ -42,7 +49,7 @@ def stretches_of(
 
 def run_of(like: SourceTable, paths: Sequence[str], columns: Sequence[str]) -> "Run[Any] | None":
     """None if they must be read one by one, which also finds the words for any fault."""
-    if not all(map(like.has, columns)):
+    if not isinstance(like, JoinableTable) or not all(map(like.has, columns)):
         return None
     asked = {at for name in columns for at in like.positions_of(name)}
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -10,9 +10,6 @@ from stillfair import _core
 from stillfair._core import InputError
 from stillfair._tables.arrays import rows_blank_in, to_arrow
 from stillfair._tables.table import BATCH_ROWS, Attached, Batch, ColumnTable, without_copied
-
-if TYPE_CHECKING:
-    from stillfair._tables.runs import Run
 
 _FEW_CELLS = 1 << 16
 _SEARCHED_CELLS = 1 << 20
@@ -32,10 +29,6 @@ class SourceTable(ColumnTable):
     def add_missing_column(self, name: str) -> None:
         self.names.append(name)
         vars(self).pop("_positions", None)
-
-    def run_of_alike(self, paths: Sequence[str], asked: set[int]) -> "Run[Any] | None":
-        """These small files' rows, if its format can read them together and all are like it."""
-        return None
 
     def _cells_between(self, start: int, stop: int) -> Iterable[Any] | None:
         """Every column's part of these rows, once all rows have been read."""
