@@ -64,13 +64,16 @@ FOLDERS = {
     ),
     "a total": (
         lambda at, rows: with_row(rows, score=0.4, name="Average") if at == 5 else rows,
-        "Row 41 of rows/5.* looks like a total",
+        "Row 41 of rows/5.{ending} looks like a total",
     ),
     "a bare sum": (
         lambda at, rows: with_row(rows, score=sum(rows["score"])) if at == 5 else rows,
-        "Row 41 of rows/5.* looks like a total",
+        "Row 41 of rows/5.{ending} looks like a total",
     ),
-    "a copy": (lambda at, rows: part(1) if at == 6 else rows, r"1\.\w+ and rows/6\.\w+ hold"),
+    "a copy": (
+        lambda at, rows: part(1) if at == 6 else rows,
+        "1.{ending} and rows/6.{ending} hold",
+    ),
     "a lost column": (
         lambda at, rows: pa.table(rows).drop_columns("sex") if at == 5 else rows,
         "no column 'sex' in rows/5",
@@ -125,7 +128,7 @@ def test_small_files_give_what_they_give_one_by_one(tmp_path, joined, kind, endi
         # Spark writes a column of nulls in this way, but names its empty parts.
         expected = {"a lost column": 400, "no rows in one": "5.jsonl is empty"}.get(kind, expected)
     if isinstance(expected, str):
-        with pytest.raises(InputError, match=expected):
+        with pytest.raises(InputError, match=expected.format(ending=ending)):
             stillfair.audit("rows", threads=threads, **ASKED)
         return
     together = outcome(threads=threads, **ASKED)

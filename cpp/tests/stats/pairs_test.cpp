@@ -11,13 +11,13 @@ namespace {
 template <typename Test>
 void for_random_tallies(Test test) {
   std::mt19937_64 random(5);
-  for (int round = 0; round < 24; ++round) {
+  for (int round = 0; round < 30; ++round) {
     Population groups;
     const long largest = std::array{6, 60, 6000}[round % 3];
     for (int g = 0; g < 9; ++g) {
       const double place = static_cast<double>(random() % 100) / 100;
       // Groups of one size outrank each other in both counts.
-      const long rows = round % 4 == 0 ? largest : 1 + static_cast<long>(random() % largest);
+      const long rows = round >= 24 ? largest : 1 + static_cast<long>(random() % largest);
       groups.push_back({rows, 0.3 + 0.5 * place * (round % 2), 0.05 * place, 0.02});
     }
     const Tally tally = draw(groups, 1, random);
