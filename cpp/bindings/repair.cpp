@@ -47,10 +47,7 @@ class PythonMendable final : public Mendable {
     return all;
   }
 
-  bool surely_ignores(std::size_t column) const override {
-    const Gil gil;
-    return nb::cast<bool>(held(mender_).attr("drops")(column));
-  }
+  bool surely_ignores(std::size_t column) const override { return source_->drops(column); }
 
   MendedModel with_second(std::span<const AddedTree> trees) override {
     Json::Array all;

@@ -18,9 +18,8 @@ Texts features_read(std::span<const DecisionSource> sources) {
   std::set<std::string> keys;
   for (const DecisionSource& source : sources) {
     if (!source.model) continue;
-    const LiveModel* live = source.model->live.get();
     for (std::size_t at = 0; at < source.columns->size(); ++at) {
-      if (live != nullptr && std::ranges::binary_search(live->dropped, at)) continue;
+      if (source.model->drops(at)) continue;
       const ColumnName& column = (*source.columns)[at];
       if (keys.insert(feature_key(column.name)).second) names.push_back(column.name);
     }

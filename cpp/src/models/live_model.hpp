@@ -24,7 +24,7 @@ class LiveModel : public Imported {
   // Names that it carries, which may or may not be those of the columns that it reads.
   Texts likely_names;
   std::vector<KnownLabels> categories;
-  // The positions of columns that it must be given, and surely does not read.
+  // The rising positions of columns that it must be given, and surely does not read.
   std::vector<std::size_t> dropped;
   // What follows "cannot be used", if it is damaged.
   std::string flaw;

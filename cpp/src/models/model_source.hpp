@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "models/live_model.hpp"
 #include "models/sources.hpp"
 #include "models/training_rows.hpp"
@@ -75,6 +77,9 @@ class ModelSource {
   // Whether it has classes other than yes and no, and the call keeps them apart.
   bool names_its_labels() const;
   bool is_pipeline() const { return live && live->is_pipeline; }
+  bool drops(std::size_t column) const {
+    return live && std::ranges::binary_search(live->dropped, column);
+  }
   bool is_from_prospect() const { return !has_labels() || (live && live->from_prospect); }
   // Whether the positive decisions are those that the translation calls negative.
   bool inverted() const { return positive.size() == 2 && positive[0] && !positive[1]; }

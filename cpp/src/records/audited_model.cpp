@@ -75,8 +75,7 @@ void refuse_another_model(const RecordedModel& audited, const DecisionSource& so
          digest ? " with SHA-256 " + digest->substr(0, 12) + "..." : "",
          audited.form == "column" ? ". If that was only renamed, give it its old name" : "",
          ". Every update is compared with the audited model, since small steps add up. To move on, "
-         "audit ",
-         "the newer model.");
+         "audit the newer model.");
 }
 
 Proof proof_on(Proof proof, const RecordedData& audited, const RecordedData& data, bool needs_truth,

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from stillfair._core import InputError
 from stillfair._models.frames import plain_labels
 from stillfair._models.own_predict import Asked
-from stillfair._models.pipelines import dropped_by
 from stillfair._models.skops_files import read_skops, untrusted_in
 from stillfair._tables import Batch
 from stillfair._tables.arrays import is_instance
@@ -49,14 +48,11 @@ class Mender:
         self._labels = [
             _present(known[at]) if at in known else None for at in range(len(source.columns))
         ]
-        self._dropped = dropped_by(self._estimator)
+        self._dropped = set(source.predictor.dropped())
         self._matter: set[int] = set()
         self._unreadable: set[int] = set()
         # One that cannot be saved is refused before any row is searched.
         self._saved(self._estimator)
-
-    def drops(self, column: int) -> bool:
-        return column in self._dropped
 
     def read(self, batch: Batch, picked: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:
         from stillfair.repaired import numbers_in

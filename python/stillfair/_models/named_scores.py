@@ -22,7 +22,7 @@ def by_name(subject: str, labels: Mapping[str, str], wanted: Sequence[str], outp
     columns = _columns(outputs)
     if len(columns) < 2:
         return outputs
-    if not has_names(outputs):
+    if _are_numbered(outputs, list(columns)):
         return np.asarray(outputs)
     whole = tuple(map(str, columns))
     values = [np.asarray(column, float) for column in columns.values()]
@@ -49,11 +49,14 @@ def by_name(subject: str, labels: Mapping[str, str], wanted: Sequence[str], outp
 
 
 def has_names(outputs: Any) -> bool:
-    """A frame that was given none numbers its columns, and those numbers are not its classes."""
     names = list(_columns(outputs))
+    return len(names) > 1 and not _are_numbered(outputs, names)
+
+
+def _are_numbered(outputs: Any, names: list[Any]) -> bool:
+    """A frame that was given no names numbers its columns, and those are not its classes."""
     is_range = is_instance(getattr(outputs, "columns", None), "pandas", "RangeIndex")
-    numbered = [at if is_range else f"column_{at}" for at in range(len(names))]
-    return len(names) > 1 and names != numbered
+    return names == [at if is_range else f"column_{at}" for at in range(len(names))]
 
 
 def _columns(outputs: Any) -> Mapping[Any, Any]:

@@ -43,11 +43,11 @@ def known_labels(step: Any) -> dict[int, Sequence[Any]]:
     return {at: labels for m in _members(step) for at, labels in known_labels(m).items()}
 
 
-def dropped_by(step: Any) -> set[int]:
+def _dropped_by(step: Any) -> set[int]:
     """The columns that a pipeline's opening ColumnTransformer passes to nothing."""
     kind = type(step).__name__
     if kind == "Pipeline":
-        return dropped_by(step.steps[0][1])
+        return _dropped_by(step.steps[0][1])
     if kind != "ColumnTransformer":
         return set()
     positions = step._transformer_to_input_indices
@@ -87,7 +87,7 @@ class EstimatorPredictor(Predictor):
         return _carried_names(self.model)
 
     def dropped(self) -> Collection[int]:
-        return dropped_by(self.model)
+        return _dropped_by(self.model)
 
     def categories(self) -> Mapping[int, Sequence[Any]]:
         return {at: held for at, held in known_labels(self.model).items() if at < (self.width or 0)}

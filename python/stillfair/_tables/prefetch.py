@@ -26,7 +26,7 @@ def prefetched(items: Iterator[Item], is_worthwhile: Callable[[Item], bool]) -> 
 def read_ahead(read: Callable[[Item], Read], items: Sequence[Item], threads: int) -> Iterator[Read]:
     """As `map`, on several threads that stay only a few items ahead."""
     readers = worker_count(threads, min(len(items), _MOST_READERS))
-    if readers <= 1:
+    if readers == 1:
         yield from map(read, items)
         return
     with ThreadPoolExecutor(readers) as pool:

@@ -1,7 +1,6 @@
 """Spreadsheets, read by calamine. A sheet, of a million rows at most, is held in memory."""
 
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,7 +16,7 @@ from stillfair._core import InputError, Storage
 from stillfair._tables.arrays import text_array
 from stillfair._tables.header import SEARCHED_ROWS, HeadedTable, Header, find_header, require_header
 from stillfair._tables.table import Batch, Reading, without_copied
-from stillfair._tables.unpacking import Plain
+from stillfair._tables.unpacking import Plain, opened_archive
 from stillfair._text import listed, name_key, printable, quoted
 
 
@@ -53,7 +52,7 @@ class SheetTable(HeadedTable):
                 "Choose one with --sheet."
             )
         self.notes = header.notes(self.label)
-        self._has_unread_merges = is_ods and _has_merged_rows(file.path)
+        self._has_unread_merges = is_ods and _has_merged_rows(file, label)
         merges = [] if is_ods else sheets[best].merged_cell_ranges
         self._cells = [
             row
@@ -116,8 +115,8 @@ def _sheets_of(
     return {name: book.get_sheet_by_name(name, load_merged_cells=merges) for name in names}
 
 
-def _has_merged_rows(ods: str) -> bool:
-    with zipfile.ZipFile(ods) as archive:
+def _has_merged_rows(ods: Plain, label: str) -> bool:
+    with opened_archive(ods, label) as archive:
         return bool(re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")))
 
 

@@ -79,7 +79,7 @@ def _decompressed(file: Plain, label: str) -> Plain:
     if not packing or _is_read_as_it_lies(file, packing):
         return file
     if packing == ".zip":
-        with _archive(file, label) as archive:
+        with opened_archive(file, label) as archive:
             names = [
                 member.filename
                 for member in archive.infolist()
@@ -111,7 +111,7 @@ def _is_read_as_it_lies(file: Plain, packing: str) -> bool:
 
 
 @contextmanager
-def _archive(file: Plain, label: str) -> Iterator[Any]:
+def opened_archive(file: Plain, label: str) -> Iterator[Any]:
     # Inspect packs its logs with Zstandard.
     if sys.version_info >= (3, 14):
         import zipfile
@@ -148,7 +148,7 @@ def _inspect_samples(file: Plain, label: str, needed: Sequence[str]) -> Plain:
 
     try:
         if endings_of(file.name)[0] == ".eval":
-            with _archive(file, label) as archive:
+            with opened_archive(file, label) as archive:
                 # A sample that was run again is written again under its name, and the last counts.
                 names = dict.fromkeys(archive.namelist())
                 log = json.loads(archive.read("header.json")) if "header.json" in names else {}
